@@ -1,0 +1,1 @@
+"""Tune ant colonies across MPI ranks, and say how reliably they find the optimum."""

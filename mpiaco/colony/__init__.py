@@ -1,0 +1,1 @@
+"""Ant colony algorithms: their settings and their iteration loop."""

@@ -1,0 +1,1 @@
+"""The numba code. Nothing here knows of MPI, files or studies."""

@@ -1,0 +1,97 @@
+"""How numba code is compiled and cached.
+
+There is no fastmath, so LLVM neither reassociates sums nor fuses multiply-adds, and a kernel gives
+the same bits on every CPU. Kernels allocate nothing, which frees them from reference counting.
+"""
+
+import functools
+import hashlib
+import inspect
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk."""
+    # numba reads this setting once, as it wraps the function.
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    try:
+        return numba.njit(cache=True, **_FLAGS)(function)
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_FLAGS)(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile a function that only kernels call, and have LLVM copy it into each of them."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)(function)
+
+
+@functools.cache
+def _cache_folder(folder: Path) -> str:
+    """A cache named after the sources in `folder` and in the folders above it.
+
+    numba alone would miss a change to a callee in another file, and run the old code.
+    """
+    digest = hashlib.sha256()
+    for level in (folder, *folder.parents):
+        if level.is_relative_to(_PACKAGE):
+            for source in sorted(level.glob("*.py")):
+                text = source.read_bytes()
+                if b"numba" in text or b"mpiaco.jit" in text:
+                    digest.update(text)
+    return str(_cache_root() / digest.hexdigest()[:16])
+
+
+@functools.cache
+def _cache_root() -> Path:
+    caches = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    root = Path(caches or "~/.cache").expanduser() / "mpiaco"
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        return Path(_scratch().name)
+    return root
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="mpiaco-")
+
+
+class _Announcer(event.Listener):
+    """Says once why the program has gone quiet."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.said and module.startswith("mpiaco."):
+            self.said = True
+            logging.getLogger("mpiaco").info(
+                "Compiling the kernels for this CPU, once: up to half a minute."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,76 @@
+"""What a run is, and what a solver must offer so that the executor can run it anywhere."""
+
+import hashlib
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpiaco.team import Team
+
+Value = int | float | str
+Parameters = Mapping[str, Value]
+
+Tick = Callable[[], bool]
+"""Called by a solver about every 50 ms. It serves messages, and returns True to end the run."""
+
+
+class Outcome(NamedTuple):
+    """The result of one run."""
+
+    cost: float
+    solution: NDArray[np.int32]
+    improved_at: NDArray[np.int64]
+    """The number of evaluations at which each new best was found."""
+    improved_to: NDArray[np.float64]
+    """The cost of each new best. The last one is `cost`."""
+    evaluations: int
+    seconds: float
+    hazard: float = math.nan
+    """The run's unbiased estimate of its chance to reach the target, if that was asked for."""
+    finished: bool = True
+    """False if a tick ended the run: it then holds the best so far, and is never stored."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Runs of one parameter tuple."""
+
+    index: int
+    parameters: Parameters
+    runs: NDArray[np.int64]
+    """Each run's number within its tuple."""
+    seeds: NDArray[np.uint64]
+    solver: int = 0
+    """A position in the job's list of solvers."""
+
+
+class Solver(Protocol):
+    """An algorithm bound to an instance. It is pickled to reach the other ranks."""
+
+    def check(self, parameters: Parameters, copies: int = 1) -> None:
+        """Raise InputError unless this machine can make `copies` such runs at once."""
+
+    def compile(self, parameters: Parameters) -> None:
+        """Compile, or load from the cache, the code that such a run needs."""
+
+    def predicted_seconds(self, parameters: Parameters) -> float:
+        """Roughly how long one run takes, from a formula and not from a clock."""
+
+    def useful_ranks(self, parameters: Parameters) -> int:
+        """The most ranks that can share one run with profit."""
+
+    def run(self, parameters: Parameters, seed: int, team: Team, tick: Tick) -> Outcome:
+        """Make one run. Every rank of the team calls this; rank 0's outcome counts."""
+
+
+def run_seeds(seed: int, stream: str, runs: NDArray[np.int64]) -> NDArray[np.uint64]:
+    """The seeds of the numbered runs of a named stream, such as "explore/11"."""
+    digests = (
+        hashlib.blake2b(f"{seed}/{stream}/{run}".encode(), digest_size=8).digest()
+        for run in runs.tolist()
+    )
+    return np.frombuffer(b"".join(digests), dtype="<u8").astype(np.uint64)
