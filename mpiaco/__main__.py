@@ -1,0 +1,5 @@
+import sys
+
+from mpiaco.cli import main
+
+sys.exit(main())

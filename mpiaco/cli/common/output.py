@@ -1,0 +1,105 @@
+"""Printing. Results go to stdout, notes to stderr, and users' text is never read as markup."""
+
+import contextlib
+import json
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+_RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNLIMITED_WIDTH = 10_000
+
+
+class Result(Protocol):
+    def as_json(self) -> Mapping[str, Any]: ...
+
+
+Shown = TypeVar("Shown", bound=Result)
+
+
+def is_leader() -> bool:
+    """Whether this is rank 0. It asks the launcher, so that `--help` need not start MPI."""
+    return next((os.environ[name] for name in _RANK_VARIABLES if name in os.environ), "0") == "0"
+
+
+def show(result: Shown, as_json: bool, describe: Callable[[Shown], None]) -> None:
+    """Print a command's result once: as one JSON object, or for people through `describe`."""
+    if not is_leader():
+        return
+    if as_json:
+        print(json.dumps(result.as_json(), allow_nan=False), flush=True)
+    else:
+        describe(result)
+
+
+def say(text: str = "") -> None:
+    """Print a line of a result."""
+    print(_printable(text), flush=True)
+
+
+def note(text: str) -> None:
+    """Print a line that is no part of the result."""
+    print(_printable(text), file=sys.stderr, flush=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Print a table. No cell is ever cut short, however narrow the terminal."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in header:
+        grid.add_column(_printable(name), justify="right")
+    for row in rows:
+        grid.add_row(*(_printable(number(cell)) for cell in row))
+    if title:
+        say(title)
+    Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH).print(grid)
+
+
+def number(value: object, digits: int = 4) -> str:
+    """A float to `digits` figures, or to its last whole digit if that is more. Others as text."""
+    if not isinstance(value, float):
+        return "-" if value is None else str(value)
+    return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e16 else f"{value:.{digits}g}"
+
+
+def duration(seconds: float) -> str:
+    """A span of time, in the unit that suits it."""
+    if seconds < 10:
+        return f"{seconds:.2g} s" if seconds >= 0.001 else "0 s"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
+
+
+@contextlib.contextmanager
+def showing_notes() -> Iterator[None]:
+    """Print what the library logs."""
+    logger = logging.getLogger("mpiaco")
+    handler, level = _Notes(), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if is_leader():
+            note(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def _printable(text: str) -> str:
+    """The text, with the characters that would command a terminal spelled out."""
+    return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
