@@ -1,0 +1,1 @@
+"""Estimators, fits and the bootstrap: arrays in, values out."""
