@@ -32,9 +32,9 @@ class Posterior(NamedTuple):
     high: float
 
 
-def meets(costs: ArrayLike, target: float) -> NDArray[np.bool_]:
+def meets(costs: ArrayLike, target: float | NDArray[np.float64]) -> NDArray[np.bool_]:
     """Which costs reach the target, up to rounding. Whole numbers that differ never tie."""
-    return np.asarray(costs) <= target + min(ROUNDING * abs(target), 0.25)
+    return np.asarray(costs) <= target + np.minimum(ROUNDING * np.abs(target), 0.25)
 
 
 def count_hits(costs: ArrayLike, target: float) -> int:

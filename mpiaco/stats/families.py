@@ -17,6 +17,7 @@ from scipy.special import digamma, gammainc, gammaln, ndtr, zeta
 Floats = NDArray[np.float64]
 
 _LOG_2PI = math.log(2 * math.pi)
+_LARGEST_EXPONENT = 700.0
 _LARGE_SHAPE = 1000.0
 """From this gamma shape on, asymptotic forms replace direct ones, which cancel or stall."""
 
@@ -44,13 +45,14 @@ class Normal(Law):
     needs_positive = False
 
     def __init__(self, values: Floats, weights: Floats) -> None:
-        self.reference = values[len(values) // 2]
+        self.reference = values[np.abs(values).argmin()]
         unit = values[-1] - values[0]
         mean, sd = _moments((values - self.reference) / unit, weights)
-        self.offset, self.sd = mean * unit, sd * unit
+        self.offset, self.sd = mean * unit, np.maximum(sd * unit, math.ulp(0))
 
     def cdf(self, x: float) -> Floats:
-        return ndtr((x - self.reference - self.offset) / self.sd)
+        with np.errstate(over="ignore"):
+            return ndtr((x - self.reference - self.offset) / self.sd)
 
     def mean_log_density(self) -> Floats:
         return -np.log(self.sd) - (_LOG_2PI + 1) / 2
@@ -103,15 +105,15 @@ class Gamma(_PositiveLaw):
         self.small = self.shape < _LARGE_SHAPE
         a, gap = self.shape[self.small], self.gap[self.small]
         for _ in range(20):  # Newton's method in 1 / a, in which the equation is nearly linear
-            step = (np.log(a) - digamma(a) - gap) / (a * (1 - a * zeta(2, a)))
-            a = 1 / (1 / a + step / a)
+            step = (np.log(a) - digamma(a) - gap) / (1 - a * zeta(2, a))
+            a = a / (1 + step)
             if np.all(np.abs(step) < 1e-6):
                 break
         self.shape[self.small] = a
 
     def _cdf(self, deviation: Floats) -> Floats:
         # Barndorff-Nielsen's r* formula, whose relative error falls as shape^-1.5, tails included.
-        v = np.clip(deviation - self.gap, -700, 700)
+        v = np.minimum(deviation - self.gap, _LARGEST_EXPONENT)
         eta = np.sign(v) * np.sqrt(2 * _exp_remainder(v))
         with np.errstate(divide="ignore", invalid="ignore"):
             skew = np.where(np.abs(v) < 1e-4, 1 / 3 - v / 36, np.log(np.expm1(v) / eta) / eta)
@@ -202,4 +204,6 @@ def _log_ratio(x: ArrayLike, reference: float) -> Floats:
 
 def _exp_remainder(v: Floats) -> Floats:
     """exp(v) - 1 - v, to full precision for a tiny v."""
-    return np.where(np.abs(v) < 1e-5, v * v * (0.5 + v / 6), np.expm1(v) - v)
+    return np.where(
+        np.abs(v) < 1e-5, v * v * (0.5 + v / 6), np.expm1(np.minimum(v, _LARGEST_EXPONENT)) - v
+    )
