@@ -1,0 +1,1 @@
+"""Local search, and the focused colony that is built on it."""

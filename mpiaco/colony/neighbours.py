@@ -1,0 +1,165 @@
+"""Which cities are worth joining: neighbour lists that reach across clusters, and a greedy tour."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpiaco.colony.kernels.search.layout import find_orthant_neighbours, match_greedily
+from mpiaco.problems import Instance
+from mpiaco.problems.metrics import geo_degrees
+
+Cities = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_LEAF = 8
+_BLOCK = 1 << 18
+"""Matrix entries handled at once."""
+
+
+def neighbour_lists(instance: Instance, count: int, incoming: bool = False) -> Cities:
+    """`count` other cities for each city, nearest first.
+
+    At least half are its nearest. The rest are, where possible, the nearest in each direction,
+    since a cluster's cities are otherwise listed only by each other.
+    """
+    everyone = np.arange(instance.size)
+    if instance.matrix is None:
+        points = _points(instance)
+        nearest, spread = _nearest_points(points, count), _orthant_neighbours(points)
+    else:
+        matrix = instance.matrix.T if incoming else instance.matrix
+        nearest = _nearest_entries(matrix, everyone, everyone, count)
+        spread = _relative_neighbours(matrix, 4)
+
+    def by_distance(lists: Cities) -> Cities:
+        ends = (lists, everyone[:, None]) if incoming else (everyone[:, None], lists)
+        return np.take_along_axis(lists, instance.between(*ends).argsort(kind="stable"), axis=1)
+
+    spread = by_distance(spread)
+    matches = spread[:, :, None] == nearest[:, None, :]
+    half = (count + 1) // 2
+    unwanted = np.hstack(
+        [
+            np.zeros((instance.size, half), bool),
+            matches[:, :, :half].any(axis=2) | (spread == everyone[:, None]),
+            matches[:, :, half:].any(axis=1),
+        ]
+    )
+    pool = np.hstack([nearest[:, :half], spread, nearest[:, half:]])
+    return by_distance(np.take_along_axis(pool, unwanted.argsort(kind="stable")[:, :count], axis=1))
+
+
+def greedy_tour(instance: Instance, lists: Cities) -> NDArray[np.int32]:
+    """Join paths by their shortest edges: first those in `lists`, then those between the ends."""
+    size, directed = instance.size, not instance.symmetric
+    mates, far_ends = np.full(2 * size, -1), np.arange(size)
+    points = _points(instance) if instance.matrix is None else None
+    origins, paths, count = np.arange(size), size, 4
+    while True:
+        a, b = np.repeat(origins, lists.shape[1]), lists.ravel()
+        order = instance.between(a, b).argsort(kind="stable")
+        match_greedily(a[order], b[order], directed, mates, far_ends)
+        free = np.flatnonzero(mates < 0)
+        if len(free) == 2:
+            break
+        if len(free) // 2 > 0.8 * paths:  # many ends want the same few others
+            count *= 2
+        paths = len(free) // 2
+        origins = destinations = np.unique(free // 2)
+        if directed:
+            origins, destinations = free[free % 2 == 1] // 2, free[free % 2 == 0] // 2
+        wanted = min(count, len(destinations) - 1)
+        if points is not None:
+            lists = origins[_nearest_points(points[origins], wanted)]
+        else:
+            lists = _nearest_entries(instance.distances(), origins, destinations, wanted + directed)
+    following, port = mates.tolist(), int(free[(free % 2).argmin()])
+    tour = []
+    for _ in range(size):
+        tour.append(port >> 1)
+        port = following[port ^ 1]
+    return np.array(tour, np.int32)
+
+
+def _points(instance: Instance) -> Floats:
+    """Points whose nearness follows the instance's, shaken a little so that none coincide."""
+    points = instance.coordinates
+    assert points is not None
+    if instance.metric == "GEO":
+        # Rounding hides the last bit of sin and cos, which varies with the CPU.
+        angles = np.radians(geo_degrees(points))
+        (height, y), (radius, x) = np.sin(angles).round(7).T, np.cos(angles).round(7).T
+        points = np.column_stack([radius * x, radius * y, height])
+    points = points - np.sort(points, axis=0)[len(points) // 2]
+    extent = np.abs(points).max(axis=1, keepdims=True)
+    typical = np.median(extent) or extent.max() or 1.0
+    noise = np.random.PCG64(0).random_raw(points.shape) * 2.0**-64
+    return points + 1e-10 * np.maximum(extent, typical) * noise
+
+
+def _nearest_points(points: Floats, count: int) -> Cities:
+    from scipy.spatial import KDTree
+
+    found = KDTree(points).query(points, range(1, count + 2))[1]
+    # Each point finds itself first, unless another lies on it.
+    itself = found == np.arange(len(points))[:, None]
+    return np.where(itself[:, 1:], found[:, :1], found[:, 1:])
+
+
+def _orthant_neighbours(points: Floats) -> Cities:
+    """The nearest point in each quadrant or octant. A point stands in for those it lacks."""
+    from scipy.spatial import KDTree
+
+    size, axes = points.shape
+    order = KDTree(points, leafsize=_LEAF // 2).indices
+    ordered = points[order]
+    starts, levels = np.array([0]), []
+    while True:
+        corners = np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts)
+        levels.append(np.stack(corners, axis=1))
+        bounds = np.append(starts, size)
+        if size <= _LEAF * len(starts):
+            break
+        starts = np.column_stack([starts, (starts + bounds[1:]) // 2]).ravel()
+    found = np.full((size, 1 << axes), -1)
+    boxes = np.concatenate([levels[0], *levels])
+    find_orthant_neighbours(ordered, boxes, bounds, np.empty(64, np.int64), found)
+    result = np.empty_like(found)
+    result[order] = np.where(found < 0, order[:, None], order[found])
+    return result
+
+
+def _nearest_entries(matrix: Floats, origins: Cities, destinations: Cities, count: int) -> Cities:
+    """Each origin's nearest destinations. Each row breaks ties from a different place."""
+    found = np.empty((len(origins), count), np.int64)
+    for rows in _blocks(len(origins), len(destinations)):
+        turns = np.arange(len(origins))[rows, None] + np.arange(len(destinations))
+        columns, cities = np.take(destinations, turns, mode="wrap"), origins[rows, None]
+        lengths = np.where(columns == cities, np.inf, matrix[cities, columns])
+        # argpartition would be shorter, but how it breaks ties depends on the CPU.
+        limit = np.partition(lengths, count - 1, axis=1)[:, count - 1, None]
+        chosen, tied = lengths < limit, lengths == limit
+        chosen |= tied & (tied.cumsum(axis=1) <= count - chosen.sum(axis=1, keepdims=True))
+        order = lengths[chosen].reshape(-1, count).argsort(kind="stable")
+        found[rows] = np.take_along_axis(columns[chosen].reshape(-1, count), order, axis=1)
+    return found
+
+
+def _relative_neighbours(matrix: Floats, count: int) -> Cities:
+    """Directions without coordinates: each next city is the nearest of those that are nearer to
+    this city than to any chosen so far. A city stands in for those it lacks."""
+    found = np.empty((len(matrix), count), np.int64)
+    for rows in _blocks(len(matrix), len(matrix)):
+        cities, lengths = np.arange(len(matrix))[rows], matrix[rows].copy()
+        lengths[cities - cities[0], cities] = np.inf
+        for column in range(count):
+            nearest = lengths.argmin(axis=1)
+            found[rows, column] = np.where(lengths.min(axis=1) < np.inf, nearest, cities)
+            lengths[matrix[nearest] <= lengths] = np.inf
+    return found
+
+
+def _blocks(rows: int, columns: int) -> Iterator[slice]:
+    step = max(1, _BLOCK // columns)
+    return (slice(start, start + step) for start in range(0, rows, step))
