@@ -1,0 +1,31 @@
+"""Runs on many ranks: start-up, the scatter, the splits and the reductions.
+
+Importing this package loads neither NumPy nor MPI, so a program can call `limit_threads` first.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from mpiaco.parallel.job import collective
+from mpiaco.parallel.launch import World, limit_threads, world
+from mpiaco.parallel.signals import stop_signals, uninterrupted
+
+if TYPE_CHECKING:
+    from mpiaco.parallel.executor import execute
+
+__all__ = [
+    "World",
+    "collective",
+    "execute",
+    "limit_threads",
+    "stop_signals",
+    "uninterrupted",
+    "world",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "execute":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from mpiaco.parallel.executor import execute
+
+    return execute

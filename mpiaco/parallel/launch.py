@@ -1,0 +1,131 @@
+"""Start-up: which ranks there are, on which nodes, and how the job ends when one of them fails."""
+
+import contextlib
+import functools
+import importlib.util
+import logging
+import math
+import os
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+from mpiaco.errors import InputError
+
+_THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+# Not SLURM_NTASKS: a batch script has that, and may run one process.
+_LAUNCHED_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
+_LAUNCHED_RANKS = ("PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID")
+
+
+@dataclass(frozen=True)
+class World:
+    """This process's place in the job."""
+
+    rank: int = 0
+    size: int = 1
+    has_mpi: bool = False
+    """Whether an MPI library is installed. One process does not start it."""
+    nodes: tuple[tuple[int, ...], ...] = ((0,),)
+    """The ranks of each node."""
+    cores: int = 1
+    """How many ranks can compute at the same moment."""
+    comm: Any = field(default=None, repr=False, compare=False)
+    """Our own copy of COMM_WORLD, if there are several ranks."""
+
+
+def limit_threads() -> None:
+    """Give each rank one thread. This takes effect only before NumPy and numba are imported."""
+    os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
+
+
+@functools.cache
+def world() -> World:
+    """The ranks of this job. The first call starts MPI, so every rank must make it."""
+    variable = next((name for name in _LAUNCHED_SIZES if os.environ.get(name, "").isdigit()), None)
+    launched = int(os.environ[variable]) if variable else 1
+    unknown_launcher = not variable and any(name in os.environ for name in _LAUNCHED_RANKS)
+    if launched == 1 and not unknown_launcher and "mpi4py.MPI" not in sys.modules:
+        return _one_process()
+
+    if int(os.environ.get("MPI_LOCALNRANKS", "1")) > _usable(_cpus(0) | _cpus(os.getppid())):
+        os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        raise InputError(
+            f"An MPI launcher started this program, but no MPI library loads "
+            f"({str(error).splitlines()[0]}). Load your MPI module, or install mpiaco[mpich]."
+        ) from None
+    if not MPI.Is_initialized():
+        MPI.Init_thread()
+    if MPI.COMM_WORLD.size > 1:
+        return _survey(MPI.COMM_WORLD.Dup())
+    if launched > 1:
+        raise InputError(
+            f"The launcher started {launched} processes ({variable}), but {MPI.get_vendor()[0]} "
+            "sees each alone: the launcher does not match the MPI library. Use the library's own "
+            "mpirun, or srun with --mpi=pmi2 (MPICH) or --mpi=pmix (Open MPI)."
+        )
+    return World(has_mpi=True)
+
+
+def abort(message: str, status: int = 1) -> NoReturn:
+    """End every rank, since the others would wait for this one for ever."""
+    here = world()
+    with contextlib.suppress(OSError):
+        os.write(2, f"Rank {here.rank}: {message.rstrip()}\n".encode(errors="replace"))
+    time.sleep(0.2)  # The launcher drops output that it has not yet forwarded.
+    here.comm.Abort(status)
+    os._exit(status)
+
+
+def _one_process() -> World:
+    try:
+        # mpi4py looks for the library as it picks its extension module, and starts nothing.
+        has_mpi = importlib.util.find_spec("mpi4py.MPI") is not None
+    except (ImportError, RuntimeError):
+        has_mpi = False
+    if not has_mpi:
+        logging.getLogger("mpiaco").info(
+            "No MPI library was found, so this runs as one process. "
+            "Install mpiaco[mpich] to use more cores."
+        )
+    return World(has_mpi=has_mpi)
+
+
+def _survey(comm: Any) -> World:
+    from mpi4py import MPI
+
+    node = comm.Split_type(MPI.COMM_TYPE_SHARED, key=comm.rank)
+    neighbours = node.gather((comm.rank, _cpus(0)))
+    node.Free()
+    summary = None
+    if neighbours:
+        ranks, cpus = zip(*neighbours, strict=True)
+        summary = ranks, min(len(ranks), _usable(set().union(*cpus)))
+    nodes, cores = zip(*filter(None, comm.allgather(summary)), strict=True)
+    return World(comm.rank, comm.size, True, nodes, sum(cores), comm)
+
+
+def _cpus(process: int) -> set[int]:
+    if sys.platform == "linux":
+        return os.sched_getaffinity(process)
+    return set(range(os.cpu_count() or 1))
+
+
+def _usable(cpus: set[int]) -> int:
+    """The number of `cpus`, or a container's quota if that is less."""
+    try:
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+    except (OSError, ValueError):
+        return len(cpus)
+    return min(len(cpus), math.ceil(quota / period))

@@ -1,0 +1,105 @@
+"""Which team makes which run. This is book-keeping alone: it sends nothing and reads no clock."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[Any]
+
+_LARGEST_PARCEL = 8192
+
+
+class Schedule:
+    """Longest runs first, in parcels that shrink with the work left.
+
+    Half of the predicted work goes out at once, and the rest as teams ask for it. When none is
+    left, a team that falls idle gets runs recalled from the team that holds the most, so a bad
+    prediction costs a few messages and no more.
+    """
+
+    def __init__(self, rows: Rows, teams: int) -> None:
+        self._teams = teams
+        self._fill(rows)
+        self._held = np.zeros(teams, np.int64)
+        """Runs given to each team and not yet accounted for."""
+        self._held_predicted = np.zeros(teams)
+        self._idle = dict.fromkeys(range(teams))
+        self._wanted: dict[int, float] = {}
+        self._recalled: set[int] = set()
+        self._refilled = False
+
+    def _fill(self, rows: Rows) -> None:
+        self._pool = rows[np.argsort(-rows["predicted"], kind="stable")]
+        self._before = np.concatenate([[0.0], np.cumsum(self._pool["predicted"])])
+        self._next = 0
+
+    @property
+    def unassigned(self) -> int:
+        return len(self._pool) - self._next
+
+    @property
+    def all_idle(self) -> bool:
+        return len(self._idle) == self._teams
+
+    def busy_teams(self) -> list[int]:
+        return np.flatnonzero(self._held).tolist()
+
+    def scatter(self) -> list[Rows]:
+        """Each team's first parcel. They are as equal in predicted time as whole runs allow."""
+        share = self._before[-1] / (2 * self._teams)
+        return [self._give(team, share, self._teams - team - 1) for team in range(self._teams)]
+
+    def account(self, team: int, finished: int, predicted: float, returned: Rows) -> None:
+        """Note that a team has finished some runs and given others back."""
+        self._held[team] -= finished + len(returned)
+        self._held_predicted[team] -= predicted + returned["predicted"].sum()
+        if len(returned):
+            self._fill(np.concatenate([self._pool[self._next :], returned]))
+            self._refilled = True
+        if not self._held[team]:
+            self._idle[team] = None
+            self._recalled.discard(team)
+
+    def ask(self, team: int, predicted: float) -> None:
+        self._wanted[team] = predicted
+
+    def answered_recall(self, team: int) -> None:
+        self._recalled.discard(team)
+
+    def parcels(self) -> list[tuple[int, Rows]]:
+        """Work for the idle teams, and then for those that will soon be idle."""
+        parcels = []
+        while self.unassigned and (self._idle or self._wanted):
+            team = next(iter(self._idle or self._wanted))
+            left = self._before[-1] - self._before[self._next]
+            if self._idle and self._refilled:
+                share = left / len(self._idle)
+            else:
+                fair = left / self._teams
+                share = min(fair, max(fair / 2, self._wanted.get(team, 0.0)))
+            parcels.append((team, self._give(team, share)))
+        return parcels
+
+    def recalls(self) -> list[int]:
+        """The teams that should now give runs back: one for each idle team."""
+        needed = len(self._idle) - len(self._recalled)
+        if self.unassigned or needed <= 0:
+            return []
+        spare = self._held > 1
+        spare[list(self._recalled)] = False
+        teams = np.flatnonzero(spare)
+        chosen = teams[np.argsort(-self._held_predicted[teams], kind="stable")[:needed]].tolist()
+        self._recalled.update(chosen)
+        return chosen
+
+    def _give(self, team: int, share: float, leave: int = 0) -> Rows:
+        first = self._next
+        fitting = int(np.searchsorted(self._before, self._before[first] + share * (1 + 1e-9))) - 1
+        self._next = max(first + 1, min(fitting, first + _LARGEST_PARCEL, len(self._pool) - leave))
+        self._held[team] += self._next - first
+        self._held_predicted[team] += self._before[self._next] - self._before[first]
+        self._idle.pop(team, None)
+        self._wanted.pop(team, None)
+        self._recalled.discard(team)
+        return self._pool[first : self._next]
