@@ -1,0 +1,98 @@
+"""A study in memory, and the changes that it is built from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mpiaco.outcomes import Outcomes
+from mpiaco.problems import Instance
+from mpiaco.runs import Parameters
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What one stage was asked to run."""
+
+    name: str
+    settings: dict[str, Any]
+    tuples: dict[int, Parameters]
+
+
+@dataclass
+class Change:
+    """What one file holds. The study file changes an empty study, and each shard the one before.
+
+    Whatever is dropped is dropped first.
+    """
+
+    instances: list[Instance] | None = None
+    stages: dict[str, Stage] = field(default_factory=dict)
+    outcomes: dict[str, list[Outcomes]] = field(default_factory=dict)
+    results: dict[str, Any] = field(default_factory=dict)
+    software: list[dict[str, str]] = field(default_factory=list)
+    dropped_stages: list[str] = field(default_factory=list)
+    dropped_results: list[str] = field(default_factory=list)
+
+    def extend(self, later: "Change") -> None:
+        for name in later.dropped_stages:
+            self.stages.pop(name, None)
+            self.outcomes.pop(name, None)
+        for name in later.dropped_results:
+            self.results.pop(name, None)
+        self.dropped_stages += later.dropped_stages
+        self.dropped_results += later.dropped_results
+        if later.instances is not None:
+            self.instances = later.instances
+        self.stages.update(later.stages)
+        self.results.update(later.results)
+        self.software += [each for each in later.software if each not in self.software]
+        for name, tables in later.outcomes.items():
+            self.outcomes.setdefault(name, []).extend(tables)
+
+
+class Study:
+    """Everything that a study holds."""
+
+    def __init__(self, path: Path, contents: Change) -> None:
+        self.path = path
+        self._contents = contents
+        self._tidy: dict[str, Outcomes] = {}
+
+    @property
+    def instances(self) -> list[Instance]:
+        return list(self._contents.instances or ())
+
+    @property
+    def stages(self) -> dict[str, Stage]:
+        """In the order in which they were added."""
+        return dict(self._contents.stages)
+
+    @property
+    def results(self) -> dict[str, Any]:
+        return dict(self._contents.results)
+
+    @property
+    def software(self) -> list[dict[str, str]]:
+        """Each set of versions that has made runs for this study."""
+        return list(self._contents.software)
+
+    def outcomes(self, stage: str) -> Outcomes:
+        """The stage's finished runs in order of (index, run). An absent stage has none."""
+        tables = self._contents.outcomes.get(stage)
+        if not tables:
+            return Outcomes.empty()
+        if len(tables) > 1 or tables[0] is not self._tidy.get(stage):
+            # Step by step, so that no more than two copies are alive at once.
+            self._tidy.pop(stage, None)
+            tables[:] = [Outcomes.concatenate(tables)]
+            tables[0] = tables[0].sorted()
+            tables[0] = self._tidy[stage] = _without_repeats(tables[0])
+        return tables[0]
+
+
+def _without_repeats(table: Outcomes) -> Outcomes:
+    first = np.ones(len(table), bool)
+    first[1:] = (np.diff(table.index) != 0) | (np.diff(table.run) != 0)
+    return table if first.all() else table.select(first)

@@ -1,0 +1,203 @@
+"""The HDF5 layout of study files and shards, as docs/study-file.md describes it."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpiaco.errors import InputError
+from mpiaco.outcomes import COLUMNS, RAGGED_COLUMNS, Outcomes, Ragged
+from mpiaco.problems import from_record, to_record
+from mpiaco.study.store.contents import Change, Stage
+
+STUDY = "mpiaco study"
+SHARD = "mpiaco shard"
+VERSION = 1
+
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_CHUNK_BYTES = 1 << 20
+_INCOMPRESSIBLE = {"seed", "solutions"}
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"{value!r} cannot be stored in a study")
+
+
+def encode(change: Change, kind: str, generation: str) -> memoryview:
+    """The bytes of a file. HDF5 never sees the disk, since it does not recover from a full one."""
+    import h5py
+
+    image = io.BytesIO()
+    # This version of HDF5's own format has a checksum on each piece of metadata.
+    with h5py.File(image, "w", libver=("v110", "v110")) as file:
+        file.attrs.update(format=np.bytes_(kind), version=VERSION, generation=np.bytes_(generation))
+        _put_documents(file, "software", change.software)
+        if kind == SHARD:
+            dropped = {"stages": change.dropped_stages, "results": change.dropped_results}
+            _put_documents(file, "dropped", [dropped])
+        if change.instances is not None:
+            instances = file.create_group("instances")
+            for position, instance in enumerate(change.instances):
+                _put_record(instances.create_group(str(position)), to_record(instance))
+        stages = file.create_group("stages", track_order=True)
+        for name, stage in change.stages.items():
+            group = stages.create_group(name)
+            _put_documents(group, "settings", [stage.settings])
+            _put(group, "index", np.fromiter(stage.tuples, np.int64))
+            _put_documents(group, "parameters", list(stage.tuples.values()))
+        outcomes = file.create_group("outcomes")
+        for name, tables in change.outcomes.items():
+            _put_outcomes(outcomes.create_group(name), Outcomes.concatenate(tables))
+        results = file.create_group("results", track_order=True)
+        for name, value in change.results.items():
+            _put_documents(results, name, [value])
+    return image.getbuffer()
+
+
+def _put(group: Any, name: str, values: NDArray[Any], compress: bool = True) -> None:
+    if not values.size:
+        group.create_dataset(name, data=values)
+        return
+    rows = min(len(values), max(1, _CHUNK_BYTES * len(values) // values.nbytes))
+    packing = {"compression": "gzip", "compression_opts": 1, "shuffle": values.dtype.kind != "S"}
+    group.create_dataset(
+        name,
+        data=values,
+        chunks=(rows, *values.shape[1:]),
+        fletcher32=True,
+        **(packing if compress else {}),
+    )
+
+
+def _put_documents(group: Any, name: str, documents: list[Any]) -> None:
+    # Strings of fixed length, since HDF5 has no checksum for the others.
+    _put(group, name, np.array([to_json(each) for each in documents], np.bytes_))
+
+
+def _put_record(group: Any, record: dict[str, Any]) -> None:
+    arrays = {name: value for name, value in record.items() if isinstance(value, np.ndarray)}
+    _put_documents(group, "about", [{name: record[name] for name in record if name not in arrays}])
+    for name, values in arrays.items():
+        _put(group, name, values)
+
+
+def _put_outcomes(group: Any, table: Outcomes) -> None:
+    for name in COLUMNS:
+        column = getattr(table, name)
+        if name in RAGGED_COLUMNS:
+            _put(group, f"{name}_offsets", column.offsets)
+            column = column.values
+        _put(group, name, column, compress=name not in _INCOMPRESSIBLE)
+
+
+@contextmanager
+def opened(path: Path, kind: str) -> Iterator[Any]:
+    """The file, read-only. Any failure in the block but a missing file is an InputError."""
+    import h5py
+
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a study: it is not a regular file.")
+        # Through a Python file, HDF5 takes no lock.
+        stream = path.open("rb")
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    with stream:
+        try:
+            if not (start := stream.read(len(_SIGNATURE))):
+                raise InputError(f"{path} is not a study: it is empty.")
+            if start != _SIGNATURE:
+                raise InputError(f"{path} is not a study: it is not an HDF5 file.")
+            with h5py.File(stream, "r") as file:
+                _check_format(file, path, kind)
+                yield file
+        except InputError:
+            raise
+        except (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError) as error:
+            raise InputError(f"{path} is damaged, and was left as it is: {error}") from None
+
+
+def _check_format(file: Any, path: Path, kind: str) -> None:
+    found = file.attrs["format"] if "format" in file.attrs else None  # noqa: SIM401 (get hides damage)
+    if not isinstance(found, bytes) or found != kind.encode():
+        raise InputError(f"{path} is an HDF5 file, but not an {kind}.")
+    if (version := int(file.attrs["version"])) > VERSION:
+        raise InputError(
+            f"{path} has format version {version}, from a newer mpiaco; this one reads up to "
+            f"version {VERSION}. Upgrade mpiaco to open it."
+        )
+
+
+def generation(file: Any) -> str:
+    return file.attrs["generation"].decode()
+
+
+def dropped(file: Any) -> dict[str, list[str]]:
+    return _documents(file["dropped"])[0] if "dropped" in file else {"stages": [], "results": []}
+
+
+def run_counts(file: Any) -> dict[str, int]:
+    counts = {name: len(group["run"]) for name, group in _members(file["outcomes"])}
+    return dict.fromkeys(file["stages"], 0) | counts
+
+
+def decode(file: Any) -> Change:
+    gone = dropped(file)
+    change = Change(
+        stages={name: _stage(name, group) for name, group in _members(file["stages"])},
+        outcomes={name: [_outcomes(group)] for name, group in _members(file["outcomes"])},
+        results={name: _documents(dataset)[0] for name, dataset in _members(file["results"])},
+        software=_documents(file["software"]),
+        dropped_stages=gone["stages"],
+        dropped_results=gone["results"],
+    )
+    if "instances" in file:
+        groups = file["instances"]
+        change.instances = [from_record(_record(groups[str(i)])) for i in range(len(groups))]
+    return change
+
+
+def _members(group: Any) -> list[tuple[str, Any]]:
+    """As `items()`, which would give None for a damaged member."""
+    return [(name, group[name]) for name in group]
+
+
+def _documents(dataset: Any) -> list[Any]:
+    return json.loads(b"[" + b",".join(dataset[()].tolist()) + b"]")
+
+
+def _record(group: Any) -> dict[str, Any]:
+    arrays = {name: dataset[()] for name, dataset in _members(group) if name != "about"}
+    return _documents(group["about"])[0] | arrays
+
+
+def _stage(name: str, group: Any) -> Stage:
+    tuples = zip(group["index"][()].tolist(), _documents(group["parameters"]), strict=True)
+    return Stage(name, _documents(group["settings"])[0], dict(tuples))
+
+
+def _outcomes(group: Any) -> Outcomes:
+    columns: dict[str, Any] = {name: group[name][()] for name in COLUMNS}
+    runs = len(columns["run"])
+    for name, values in columns.items():
+        whole = len(values) == runs
+        if name in RAGGED_COLUMNS:
+            offsets = group[f"{name}_offsets"][()]
+            columns[name] = Ragged(values, offsets)
+            whole = len(offsets) == runs + 1 and offsets[-1] == len(values)
+        if not whole:
+            raise ValueError(f"{group.name}/{name} does not have {runs} rows")
+    return Outcomes(**columns)
