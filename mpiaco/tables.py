@@ -49,14 +49,15 @@ def is_number(cell: str) -> bool:
     return any(numeral.fullmatch(cell) for numeral in _NUMERALS.values())
 
 
-def _proven_marks(cells: Iterable[str]) -> Iterator[str]:
-    """The decimal mark of each cell that is a number under one mark only."""
+def _evidence(cells: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The decimal mark, and any thousands mark, of each number that has one reading only."""
     for cell in cells:
         if "." in cell or "," in cell:
             cell = cell.translate(_SPELLINGS)
             marks = [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(cell)]
             if len(marks) == 1:
-                yield marks[0]
+                other = "," if marks == ["."] else "."
+                yield marks[0], other if other in cell else ""
 
 
 @dataclass(frozen=True)
@@ -108,14 +109,18 @@ class Column:
     def _numerals(self) -> Sequence[str]:
         """The cells as `float` reads them."""
         joined = "".join(self.cells)
-        if "," not in joined and ("." in self.decimal_marks or "." not in joined):
+        used = [mark for mark in ".," if mark in joined]
+        if len(used) < 2 and all(mark in self.decimal_marks for mark in used):
+            numerals = [cell.replace(",", ".") for cell in self.cells]
             with contextlib.suppress(ValueError):
-                sum(map(float, self.cells))
-                return self.cells
-        proven = set(_proven_marks(self.cells))
-        return [self._numeral(position, proven) for position in range(len(self.cells))]
+                sum(map(float, numerals))
+                return numerals
+        decimal = {mark for mark, _ in _evidence(self.cells)}
+        grouping = {other for _, other in _evidence(self.cells) if other} - decimal
+        decimal.update(self.decimal_marks if not decimal else "")
+        return [self._numeral(position, decimal, grouping) for position in range(len(self.cells))]
 
-    def _numeral(self, position: int, proven: set[str]) -> str:
+    def _numeral(self, position: int, decimal: set[str], grouping: set[str]) -> str:
         cell = self.cells[position].translate(_SPELLINGS)
         readings = {
             mark: cell.translate(_TO_PYTHON[mark])
@@ -126,10 +131,10 @@ class Column:
             raise self.error(position, "is not a number")
         if len(set(readings.values())) == 1:
             return next(iter(readings.values()))
-        if len(proven) == 1:
-            return readings[next(iter(proven))]
         mark, other = ".," if "." in cell else ",."
-        if mark in self.decimal_marks:
+        if mark in grouping:
+            return readings[other]
+        if mark in decimal:
             return readings[mark]
         raise self.error(
             position,
@@ -140,7 +145,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """A file's columns, by their folded names. Columns with no name are left out."""
+    """A file's columns, by their folded names. A first column with no name is left out."""
 
     columns: dict[str, Column]
     lines: Sequence[int]
@@ -160,10 +165,12 @@ def read_table(
     required: Collection[str] = (),
     known: Collection[str] = (),
     max_rows: int | None = None,
+    ragged: bool = False,
 ) -> Table:
     """Read a CSV file with a header and at least one row.
 
     The `required` and `known` column names tell the header from any title above it.
+    If `ragged`, a row may leave out its last cells.
     """
     text = read_text(path)
     expected = {fold(name) for name in (*required, *known)}
@@ -173,13 +180,14 @@ def read_table(
     width = len(names)
     cells: list[str] = []
     lines: list[int] = []
-    for line, row in _rows(path, text, delimiter):
+    for line, row, written in _rows(path, text, delimiter):
         if line <= header_line or row == header:  # Joined files repeat their header.
             continue
-        if len(row) > width:
-            cure = "; with decimal commas, separate by semicolons" if delimiter == "," else ""
+        if len(row) > width or (written < width and not ragged):
+            commas = delimiter == "," and len(row) > width
             raise InputError(
-                f"{path}, line {line}: {len(row)} values under {width} column names{cure}"
+                f"{path}, line {line}: {len(row)} values under {width} column names"
+                + ("; if numbers have commas, separate the columns by semicolons" if commas else "")
             )
         if len(lines) == max_rows:
             raise InputError(f"{path} has more than the limit of {max_rows:,} rows")
@@ -187,6 +195,9 @@ def read_table(
         lines.append(line)
     if not lines:
         raise InputError(f"{path} has no rows below its header")
+    for i in range(1, width):  # The first column may be a data frame's row labels.
+        if not names[i] and any(cells[i::width]):
+            raise InputError(f"{path}, line {header_line}: column {i + 1} has values but no name")
     marks = _decimal_marks(cells, delimiter)
     columns = {n: Column(path, n, cells[i::width], lines, marks) for i, n in enumerate(names) if n}
     return Table(columns, lines)
@@ -194,20 +205,23 @@ def read_table(
 
 def _rows(
     path: str | Path, text: str, delimiter: str, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with its line number and without its empty last cells."""
-    source = (match[0] for match in _LINE.finditer(text))
+) -> Iterator[tuple[int, list[str], int]]:
+    """Each row that is not blank: its line, its cells up to the last full one, and its width."""
+    # Text holds no NUL, so one that turns up inside a row shows that the row never ended.
+    source = itertools.chain((match[0] for match in _LINE.finditer(text)), "\0")
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
-            if strict and reader.line_num > line and row[-1].endswith("\n"):
+            if row and row[-1].endswith("\0"):
+                if reader.line_num == line:
+                    return
                 raise csv.Error("a quotation mark is never closed")
-            row = [cell.strip() for cell in row]
-            while row and not row[-1]:
-                row.pop()
-            if row:
-                yield line, row
+            cells = list(map(str.strip, row))
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield line, cells, len(row)
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:
@@ -221,7 +235,7 @@ def _find_header(path: str | Path, text: str, expected: set[str]) -> tuple[str, 
         return len(expected.intersection(map(fold, row)))
 
     def merit(delimiter: str) -> tuple[int, int]:
-        rows = [row for _, row in samples[delimiter]]
+        rows = [row for _, row, _ in samples[delimiter]]
         best = max(rows, key=matches, default=[])
         if matches(best):
             return matches(best), len(best)
@@ -234,7 +248,7 @@ def _find_header(path: str | Path, text: str, expected: set[str]) -> tuple[str, 
     delimiter = max(_DELIMITERS, key=merit)
     if not samples[delimiter]:
         raise InputError(f"{path} has no table in it")
-    line, header = max(
+    line, header, _ = max(
         samples[delimiter], key=lambda entry: (matches(entry[1]), sum(map(bool, entry[1])))
     )
     return delimiter, line, header
@@ -244,8 +258,7 @@ def _check_header(place: str, header: list[str], required: Collection[str]) -> N
     names = [fold(cell) for cell in header if cell]
     if missing := [name for name in required if fold(name) not in names]:
         raise InputError(
-            f"{place}: no column named {' or '.join(missing)} in {quoted(','.join(header))}; "
-            f"the header must have {','.join(required)}"
+            f"{place}: no column named {' or '.join(missing)} in {quoted(','.join(header))}"
         )
     if any(map(is_number, header)):
         raise InputError(f"{place}: expected column names, not {quoted(','.join(header))}")
@@ -258,7 +271,7 @@ def _check_header(place: str, header: list[str], required: Collection[str]) -> N
 
 def _decimal_marks(cells: Sequence[str], delimiter: str) -> str:
     """The marks that some cell proves to be decimal; failing that, the delimiter's usual one."""
-    marks = set(_proven_marks(cells[:10_000])) or {"," if delimiter == ";" else "."}
+    marks = {mark for mark, _ in _evidence(cells[:10_000])} or {"," if delimiter == ";" else "."}
     return "".join(sorted(marks | {"."} if delimiter == "," else marks))
 
 

@@ -19,7 +19,7 @@ MAX_MATRIX_CITIES = 20_000
 MAX_MAGNITUDE = 1e100
 """The largest coordinate or distance. Squares and sums of these are still finite."""
 
-_TILE = 120  # A tile's temporaries stay in the cache, and below malloc's mmap threshold.
+_TILE = 256  # A tile's temporaries stay in the cache.
 
 Floats = NDArray[np.float64]
 

@@ -38,7 +38,7 @@ _TRIANGLES = {
 def read_tsplib(path: str | Path) -> Instance:
     """The instance in a file. It is named after the file, since copies keep a stale NAME."""
     document = read_document(path)
-    name = Path(Path(path).name.removesuffix(".gz")).stem
+    name = re.sub(r"(?i)(?<=.)(\.[a-z]+)?(\.gz)?$", "", Path(path).name)
     with naming(path):
         _check_problem(document)
         metric = document.keywords["EDGE_WEIGHT_TYPE"]

@@ -66,9 +66,11 @@ def sample(space: Space, sampler: str, samples: int, seed: int) -> dict[int, Par
             # Powers of two spread best, but any number of Sobol points is a valid design.
             warnings.filterwarnings("ignore", message="The balance properties")
             units = _UNIT_SAMPLERS[sampler](len(varied), samples, seed).T if varied else []
+        # The EEE paper's rule, which never draws the upper end. It would halve a range like 0..1.
+        truncated = "ants" if sampler == "saltelli" else None
         axes = dict(zip(varied, units, strict=True))
         columns = (
-            each.at(axes.get(each, np.zeros(count)), truncate=sampler == "saltelli")
+            each.at(axes.get(each, np.zeros(count)), truncate=each.name == truncated)
             for each in space.dimensions
         )
         rows = list(zip(*columns, strict=True))

@@ -14,18 +14,15 @@ from numpy.typing import NDArray
 
 from mpiaco.errors import InputError
 from mpiaco.runs import Value
-from mpiaco.study.tuples import Type, Types, parse_values
+from mpiaco.study.tuples import REMARKS, Type, Types, parse_values
 from mpiaco.tables import Column, Table, fold, quoted, read_table
 
 MAX_DIMENSIONS = 100
 _MAX_INTEGER = 2**52
 
 _COLUMNS = ("name", "low", "high", "type", "scale", "choices")
-_TYPES: dict[str, type] = {
-    **dict.fromkeys(("real", "float"), float),
-    **dict.fromkeys(("integer", "int"), int),
-    **dict.fromkeys(("categorical", "choice"), str),
-}
+_NUMBERS: dict[str, type] = {"real": float, "float": float, "integer": int, "int": int}
+_TYPES = _NUMBERS | {"categorical": str}
 _SCALES = {"": False, "linear": False, "log": True}
 
 
@@ -186,9 +183,9 @@ def read_space(path: str | Path, types: Types | None = None) -> Space:
     A range is real unless its type column or `types` makes it integer.
     """
     types = types or {}
-    table = read_table(path, required=("name",), known=_COLUMNS, max_rows=MAX_DIMENSIONS)
+    table = read_table(path, ("name",), _COLUMNS, max_rows=MAX_DIMENSIONS, ragged=True)
     for column in table.columns:
-        if column not in (*_COLUMNS, "note", "notes", "comment", "description"):
+        if column not in (*_COLUMNS, *REMARKS):
             raise InputError(
                 f"{path}: unknown column {quoted(column)}; a space has {', '.join(_COLUMNS)}"
             )
@@ -223,7 +220,7 @@ def _from_row(name: str, row: dict[str, Column], kind: Type | None) -> Dimension
         if row["low"].cells[0] or row["high"].cells[0]:
             raise row["name"].error(0, "is categorical, so it takes choices and no low or high")
         make: Any = Choice
-        arguments = (_choices(choices, kind or {"real": float, "integer": int}.get(stated)),)
+        arguments = (_choices(choices, kind or _NUMBERS.get(stated)),)
     else:
         if kind is str or isinstance(kind, tuple):
             raise row["name"].error(0, "is a word, so it takes choices and no low or high")

@@ -12,6 +12,8 @@ from mpiaco.runs import Parameters, Value
 from mpiaco.tables import Column, fold, is_number, read_table, write_table
 
 MAX_TUPLES = 1_000_000
+REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
+"""Columns for people to read. Any other extra column could be a misspelling, so it counts."""
 
 Type = type | tuple[str, ...]
 """int, float, str, or the words that a parameter may be."""
@@ -24,7 +26,8 @@ def read_tuples(path: str | Path, types: Types | None = None) -> dict[int, Param
     types = types or {}
     table = read_table(path, known=("index", *types), max_rows=MAX_TUPLES)
     spellings = {fold(name): name for name in types}
-    columns = {spellings.get(n, n): c for n, c in table.columns.items() if n != "index"}
+    skipped = {"index", *REMARKS} - spellings.keys()
+    columns = {spellings.get(n, n): c for n, c in table.columns.items() if n not in skipped}
     if not columns:
         raise InputError(f"{path} has no parameter columns, as in index,alpha,beta,rho,ants")
     rows: list[dict[str, Value]] = [{} for _ in range(len(table))]
