@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from mpiaco.errors import InputError
+from mpiaco.problems import Instance, load_instance, read_tour, write_tour
+
+SQUARE = Instance.from_coordinates([[0, 0], [0, 10], [10, 10], [10, 0]], "square\nEOF")
+
+
+def test_a_written_tour_is_tsplib_and_reads_back(tmp_path):
+    instance, path = load_instance("berlin52"), tmp_path / "best.tour"
+    write_tour(path, instance, instance.optimal_tour)
+    assert "Length = 7542\nTYPE : TOUR\nDIMENSION : 52\nTOUR_SECTION\n1\n49\n" in path.read_text()
+    tour = read_tour(path, instance)
+    assert tour.dtype == np.int32
+    assert tour.tolist() == instance.optimal_tour.tolist()
+
+
+def test_a_name_cannot_break_the_file(tmp_path):
+    write_tour(tmp_path / "t", SQUARE, [0, 2, 1, 3])
+    assert read_tour(tmp_path / "t", SQUARE).tolist() == [0, 2, 1, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["tour_section\n1 3\n2 4 -1\n-1\n", "TOUR_SECTION 1 3 2 4\nEOF", "0,2,1,3", "1, 3, 2, 4, 1"],
+)
+def test_tours_are_read_as_other_programs_write_them(tmp_path, text):
+    (tmp_path / "t").write_text(text)
+    assert read_tour(tmp_path / "t", SQUARE).tolist() == [0, 2, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 2 3", "the tour has 3 cities"),
+        ("1 2 3 3", "city 3 is repeated, and city 4 is missing"),
+        ("1 2 3 5", "city 5 is not one of 1 to 4"),
+        ("1 2 3 3.5", r"city 3\.5"),
+        ("TOUR_SECTION\n1 2 3 4 -1\n1 3 2 4 -1", "more than one tour"),
+        ("NODE_COORD_SECTION\n1 2 3 4", "TOUR_SECTION missing"),
+    ],
+)
+def test_a_bad_tour_is_refused(tmp_path, text, message):
+    (tmp_path / "t").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_tour(tmp_path / "t", SQUARE)
