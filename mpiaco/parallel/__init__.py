@@ -5,8 +5,8 @@ Importing this package loads neither NumPy nor MPI, so a program can call `limit
 
 from typing import TYPE_CHECKING, Any
 
-from mpiaco.parallel.job import collective
-from mpiaco.parallel.launch import World, limit_threads, world
+from mpiaco.parallel.job import collective, world
+from mpiaco.parallel.launch import World, limit_threads
 from mpiaco.parallel.signals import stop_signals, uninterrupted
 
 if TYPE_CHECKING:

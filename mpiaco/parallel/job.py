@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 from mpiaco.errors import InputError, Stopped
-from mpiaco.parallel import signals
-from mpiaco.parallel.launch import World, abort, world
+from mpiaco.parallel import launch, signals
+from mpiaco.parallel.launch import World, abort
 from mpiaco.parallel.mailbox import Mailbox, wait_until
 from mpiaco.parallel.messages import Finish, Leaving, Signalled
 
@@ -43,6 +43,12 @@ class Link:
             if message.collective == self.collectives:
                 signals.note(message.name)
         return letter
+
+    def assemble(self) -> None:
+        """Wait for all ranks before a blocking call, which would spin and overlook an exit."""
+        if self.world.comm is not None:
+            barrier = self.world.comm.Ibarrier()
+            wait_until(lambda: not self.take() and barrier.Test())
 
     def has_news(self) -> bool:
         self.tell_of_signal()
@@ -80,6 +86,14 @@ class _Current(threading.local):
 
 
 current = _Current()
+
+
+def world() -> World:
+    """The ranks of this job. The first call starts MPI, so every rank must make it."""
+    here = launch.start()
+    if here.size > 1:
+        _shared_link()  # From now on, a rank that exits early is noticed.
+    return here
 
 
 def collective(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -121,7 +135,7 @@ def fail(here: World) -> NoReturn:
 
 @functools.cache
 def _shared_link() -> Link:
-    link = Link(world())
+    link = Link(launch.start())
     atexit.register(link.leave)
     return link
 

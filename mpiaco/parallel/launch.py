@@ -48,8 +48,8 @@ def limit_threads() -> None:
 
 
 @functools.cache
-def world() -> World:
-    """The ranks of this job. The first call starts MPI, so every rank must make it."""
+def start() -> World:
+    """Start MPI, unless no launcher started this process."""
     variable = next((name for name in _LAUNCHED_SIZES if os.environ.get(name, "").isdigit()), None)
     launched = int(os.environ[variable]) if variable else 1
     unknown_launcher = not variable and any(name in os.environ for name in _LAUNCHED_RANKS)
@@ -80,7 +80,7 @@ def world() -> World:
 
 def abort(message: str, status: int = 1) -> NoReturn:
     """End every rank, since the others would wait for this one for ever."""
-    here = world()
+    here = start()
     with contextlib.suppress(OSError):
         os.write(2, f"Rank {here.rank}: {message.rstrip()}\n".encode(errors="replace"))
     time.sleep(0.2)  # The launcher drops output that it has not yet forwarded.

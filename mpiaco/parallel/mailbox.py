@@ -32,6 +32,11 @@ class Mailbox:
 
             self._status = MPI.Status()
 
+    @property
+    def waiting(self) -> int:
+        """How many messages can be taken without looking for new ones."""
+        return len(self._arrived)
+
     def send(self, ranks: Iterable[int], message: object) -> None:
         packed = None
         for rank in ranks:

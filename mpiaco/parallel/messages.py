@@ -95,7 +95,7 @@ class Report(NamedTuple):
     """The predicted seconds of further work that it asks for."""
     answers_recall: bool
     cut_short: "list[Outcome]"
-    error: "InputError | None"
+    error: Exception | None
 
 
 class Signalled(NamedTuple):

@@ -21,6 +21,7 @@ class Schedule:
     def __init__(self, rows: Rows, teams: int) -> None:
         self._teams = teams
         self._fill(rows)
+        self._first_share = self._before[-1] / (2 * teams)
         self._held = np.zeros(teams, np.int64)
         """Runs given to each team and not yet accounted for."""
         self._held_predicted = np.zeros(teams)
@@ -47,8 +48,8 @@ class Schedule:
 
     def scatter(self) -> list[Rows]:
         """Each team's first parcel. They are as equal in predicted time as whole runs allow."""
-        share = self._before[-1] / (2 * self._teams)
-        return [self._give(team, share, self._teams - team - 1) for team in range(self._teams)]
+        teams = self._teams
+        return [self._give(team, self._first_share, teams - team - 1) for team in range(teams)]
 
     def account(self, team: int, finished: int, predicted: float, returned: Rows) -> None:
         """Note that a team has finished some runs and given others back."""
@@ -76,8 +77,8 @@ class Schedule:
             if self._idle and self._refilled:
                 share = left / len(self._idle)
             else:
-                fair = left / self._teams
-                share = min(fair, max(fair / 2, self._wanted.get(team, 0.0)))
+                enough = min(self._wanted.get(team, 0.0), self._first_share)
+                share = max(left / (2 * self._teams), enough)
             parcels.append((team, self._give(team, share)))
         return parcels
 

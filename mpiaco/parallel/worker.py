@@ -55,7 +55,7 @@ class Worker:
         self._outcomes: list[Outcome] = []
         self._returned: list[_Row] = []
         self._cut_short: list[Outcome] = []
-        self._error: InputError | None = None
+        self._error: Exception | None = None
         self._next_poll = 0.0
         self._reported = self._paced = time.monotonic()
         self._predicted_since_paced = 0.0
@@ -104,7 +104,7 @@ class Worker:
                 self._predicted_since_paced += row[1]
             else:
                 self._abandon(row, outcome)
-            if backlog and clock() >= self._next_poll:
+            if backlog and (clock() >= self._next_poll or signals.state.name):
                 self._tick()
         self._give_back(len(backlog))
         self._report()
@@ -117,6 +117,10 @@ class Worker:
             outcome = self._prepared[solver].run(parameters, seed, self._team or _ALONE, tick)
         except InputError as refusal:
             error = refusal
+        except Exception as crash:
+            if self.link.world.size > 1:
+                raise
+            self._error = crash  # It is raised again once the finished runs are delivered.
         if self._team:
             error = self._team.regroup(error, tick)
         if error:
@@ -153,11 +157,14 @@ class Worker:
         """Deal with the messages that have arrived."""
         while not self._finish and (letter := self.link.take()):
             self._handle(*letter)
+            if not self.link.mailbox.waiting:  # A flood of reports must not hold up the answers.
+                self.after_messages()
         self.after_messages()
 
     def _handle(self, sender: int, message: Any) -> None:
         match message:
             case messages.Split(size):
+                self.link.assemble()
                 self.link.formations[size] = Formation(self.link.world, size)
             case messages.Solvers(keys, new):
                 known = self._solvers | new
