@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     seconds: float
     hazard: float = math.nan
     """The run's unbiased estimate of its chance to reach the target, if that was asked for."""
+    unknown_hit: bool = False
+    """Whether it first reached the target with none of the tours that the hazard knows."""
     finished: bool = True
     """False if a tick ended the run: it then holds the best so far, and is never stored."""
 

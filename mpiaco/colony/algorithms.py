@@ -1,0 +1,86 @@
+"""Each algorithm's defaults, and the space that a study searches unless told otherwise.
+
+The space of `as` is the EEE paper's, and the castes of `double` are those of its text. The other
+defaults are those of ACOTSP 1.03 (Stützle).
+"""
+
+from dataclasses import dataclass, field
+
+from mpiaco.runs import Parameters
+
+Bounds = dict[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    title: str
+    defaults: Parameters
+    space: Bounds
+    with_search: Parameters = field(default_factory=dict)
+    """The defaults that differ under local search."""
+    derived: tuple[str, ...] = ("q", "tau0", "trails")
+    """Its options whose defaults depend on the instance."""
+
+
+_PLAIN: Parameters = {"rho": 0.5, "iterations": 100, "candidates": 0, "local_search": "none"}
+_LISTED: Parameters = {
+    **_PLAIN,
+    "ants": 25,
+    "alpha": 1.0,
+    "beta": 2.0,
+    "iterations": 1000,
+    "candidates": 20,
+}
+_POWERS: Bounds = {"alpha": (0.5, 2.0), "beta": (1.0, 5.0)}
+
+ALGORITHMS = {
+    "as": Algorithm(
+        "Ant System",
+        {**_PLAIN, "ants": 100, "alpha": 1.0, "beta": 3.0},
+        {**_POWERS, "rho": (0.1, 0.9), "ants": (50, 250)},
+    ),
+    "eas": Algorithm(
+        "Elitist Ant System",
+        _LISTED,
+        {**_POWERS, "rho": (0.1, 0.9), "ants": (10, 100), "elitists": (1, 100)},
+        derived=("q", "tau0", "trails", "elitists"),
+    ),
+    "ras": Algorithm(
+        "rank-based Ant System",
+        {**_LISTED, "rho": 0.1, "ranked": 6},
+        {**_POWERS, "rho": (0.02, 0.7), "ants": (20, 100), "ranked": (2, 15)},
+    ),
+    "mmas": Algorithm(
+        "MAX-MIN Ant System",
+        {**_LISTED, "rho": 0.02},
+        {**_POWERS, "rho": (0.01, 0.5), "ants": (10, 100)},
+        with_search={"rho": 0.2},
+    ),
+    "acs": Algorithm(
+        "Ant Colony System",
+        {**_LISTED, "ants": 10, "rho": 0.1, "q0": 0.9, "xi": 0.1, "iterations": 2500},
+        {"beta": (1.0, 5.0), "rho": (0.02, 0.5), "q0": (0.5, 0.99), "ants": (5, 50)},
+        with_search={"q0": 0.98},
+    ),
+    "double": Algorithm(
+        "Double Ant Colony",
+        {
+            **_PLAIN,
+            "ants": 50,
+            "explorer_share": 0.5,
+            "explorer_alpha": 0.5,
+            "explorer_beta": 5.0,
+            "forager_alpha": 3.0,
+            "forager_beta": 2.0,
+        },
+        {
+            "explorer_alpha": (0.0, 2.0),
+            "explorer_beta": (2.0, 8.0),
+            "forager_alpha": (1.0, 4.0),
+            "forager_beta": (1.0, 5.0),
+            "explorer_share": (0.1, 0.9),
+            "rho": (0.1, 0.9),
+            "ants": (50, 250),
+        },
+    ),
+}

@@ -1,0 +1,177 @@
+"""The deposit rules: what each algorithm does to the trails when its ants have walked."""
+
+import numpy as np
+
+from mpiaco.colony.kernels.elementary import scalar_exp2, scalar_log2
+from mpiaco.colony.kernels.state import ACS, EAS, MMAS, RAS, State
+from mpiaco.colony.kernels.trails import NO_CEILING, add, deposit_tour, lay
+from mpiaco.colony.kernels.vector import shifted
+from mpiaco.colony.kernels.weights import (
+    NO_FLOOR,
+    edge_number,
+    keep_first,
+    promote_heaviest,
+    raise_to_floor,
+    reset,
+)
+from mpiaco.jit import inline, routine
+
+_P_BEST = 0.05
+"""MMAS sets its lower limit so that a converged colony builds its best tour with this chance."""
+_BRANCH_CUTOFF = 0.05
+_RESTART_CHECK = 100
+_RESTART_PATIENCE = 250
+
+
+@routine
+def level_trails(state: State, log_trail: float) -> None:
+    """Give every edge the same trail."""
+    graph, progress = state.graph, state.progress
+    for edge in range(graph.cities * graph.cities):
+        state.trails.level[edge] = 0.0
+    progress.frame, progress.floor = -log_trail, NO_FLOOR
+    progress.restart_best, progress.restarted = np.inf, progress.iteration
+    for caste in range(state.rules.castes):
+        reset(graph, state.castes[caste], state.scratch)
+        if state.rules.deposit_rule == MMAS:
+            keep_first(graph, state.castes[caste])
+    _renew_heads(state)
+
+
+@inline
+def _renew_heads(state: State) -> None:
+    if not state.graph.listed:
+        for caste in range(state.rules.castes):
+            promote_heaviest(state.graph, state.castes[caste])
+
+
+@inline
+def _decay(state: State) -> float:
+    """How far one evaporation raises the frame."""
+    if state.rules.rho < 1:
+        return -scalar_log2(1 - state.rules.rho)
+    # The limit as rho nears 1: an old trail counts only where no open edge has a newer one.
+    decay = 0.0
+    for table in state.castes:
+        decay = max(decay, 1100 + (128 + 64 * table.beta) / max(table.alpha, 1e-100))
+    return decay
+
+
+@routine
+def wear(state: State, step: int, count: int) -> None:
+    """The local update of ACS, on the edges that the ants took from a step."""
+    here, touched = shifted(state.ants.tour, step * state.ants.batch), 0
+    for ant in range(count):
+        edge = edge_number(state.graph, np.int64(here[ant]), np.int64(here[state.ants.batch + ant]))
+        touched = add(state.trails, touched, edge, 1)
+    state.progress.touched = touched
+    lay(state, 1 - state.rules.xi, 0.0, NO_CEILING, True)
+
+
+@routine
+def update_trails(state: State) -> None:
+    """Evaporate and deposit. Ants that all deposit have done so as they finished."""
+    graph, rules, records, progress = state.graph, state.rules, state.records, state.progress
+    keep, ceiling = 1.0, NO_CEILING
+    worth = scalar_log2(rules.q) - scalar_log2(graph.least_length) - scalar_log2(rules.unit)
+    if rules.deposit_rule == ACS:
+        if rules.rho == 0:
+            return
+        keep, worth = 1 - rules.rho, worth + scalar_log2(rules.rho)
+    else:
+        progress.frame += _decay(state)
+
+    if rules.deposit_rule == MMAS:
+        log_most = _log_upper_limit(state)
+        if progress.iteration == 1:  # the first trails, all equal, may be above the limit
+            progress.frame = max(progress.frame, -log_most)
+        ceiling = log_most + progress.frame
+        _deposit_max_min(state)
+    else:
+        deposit_tour(state, records.best_tour, progress.best, _best_tour_share(state))
+    if rules.deposit_rule == RAS:
+        for rank in range(min(rules.ranks - 1, records.keep)):
+            if records.elite_length[rank] < np.inf:
+                tour = shifted(records.elite_tour, records.elite_row[rank] * graph.cities)
+                deposit_tour(state, tour, records.elite_length[rank], rules.ranks - 1 - rank)
+    lay(state, keep, worth + progress.frame, ceiling, False)
+
+    if rules.deposit_rule == MMAS:
+        floor = ceiling + _log_limit_ratio(state)
+        if floor > 0:  # no level is below 0
+            progress.floor = floor
+            raise_to_floor(graph, state.castes[0], floor)
+        if _has_stalled(state):
+            level_trails(state, _log_upper_limit(state))
+    _renew_heads(state)
+
+
+@inline
+def _best_tour_share(state: State) -> int:
+    """As how many ants the best tour so far deposits."""
+    rule = state.rules.deposit_rule
+    return (
+        state.rules.elitists
+        if rule == EAS
+        else state.rules.ranks
+        if rule == RAS
+        else int(rule == ACS)
+    )
+
+
+@inline
+def _log_upper_limit(state: State) -> float:
+    best = max(state.progress.best, state.graph.least_length)
+    return scalar_log2(state.rules.q) - scalar_log2(state.rules.rho) - scalar_log2(best)
+
+
+@inline
+def _log_limit_ratio(state: State) -> float:
+    """log2 of the lower limit over the upper one (Stützle and Hoos, 2000)."""
+    graph = state.graph
+    if state.rules.searches:
+        return -scalar_log2(2.0 * graph.cities)
+    each_step = scalar_exp2(scalar_log2(_P_BEST) / graph.cities)
+    choices = ((graph.heads if graph.listed else graph.cities - 1) + 1) // 2
+    return min(scalar_log2((1 - each_step) / (each_step * choices)), 0.0)
+
+
+@inline
+def _deposit_max_min(state: State) -> None:
+    """The iteration's best deposits, and now and then the best since the restart.
+
+    With local search, that comes more often as the restart recedes.
+    """
+    records, progress = state.records, state.progress
+    period, age = 25, progress.iteration - progress.restarted
+    if state.rules.searches and age > 25:
+        period = 5 if age <= 75 else 3 if age <= 125 else 2 if age <= 250 else 1
+    tour, length = records.restart_tour, progress.restart_best
+    if progress.iteration % period:
+        tour = shifted(records.elite_tour, records.elite_row[0] * state.graph.cities)
+        length = records.elite_length[0]
+    elif period == 1 and progress.iteration - progress.restart_improved > 50:
+        tour, length = records.best_tour, progress.best
+    deposit_tour(state, tour, length, 1)
+
+
+@inline
+def _has_stalled(state: State) -> bool:
+    """Whether the trails have narrowed to one tour, and nothing better has come for long."""
+    graph, progress = state.graph, state.progress
+    if progress.iteration % _RESTART_CHECK:
+        return False
+    if progress.iteration - progress.restart_improved <= _RESTART_PATIENCE:
+        return False
+    levels, branches = state.scratch.values, 0
+    for city in range(graph.cities):
+        low, high = np.inf, -np.inf
+        for slot in range(graph.heads):
+            head = np.int64(state.castes[0].head_city[city * graph.width + slot])
+            levels[slot] = max(state.trails.level[edge_number(graph, city, head)], progress.floor)
+            low, high = min(low, levels[slot]), max(high, levels[slot])
+        least = scalar_exp2(low - high)
+        cutoff = high + scalar_log2(least + _BRANCH_CUTOFF * (1 - least))
+        for slot in range(graph.heads):
+            branches += levels[slot] > cutoff
+    return branches <= graph.cities * (2 if graph.symmetric_trails else 1)

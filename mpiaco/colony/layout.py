@@ -1,0 +1,232 @@
+"""The arrays of a dense colony: their sizes, and their allocation."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpiaco.colony.goal import Goal, KnownTours
+from mpiaco.colony.kernels import state as kernels
+from mpiaco.colony.settings import Settings
+from mpiaco.problems import Instance
+
+_LANES = 8
+_LINE = 64
+
+
+class Layout(NamedTuple):
+    """What the arrays depend on. Runs that share a layout can reuse them."""
+
+    cities: int
+    heads: int
+    listed: bool
+    symmetric_trails: bool
+    castes: int
+    has_floor: bool
+    batch: int
+    keep: int
+
+    @classmethod
+    def of(cls, settings: Settings, cities: int, keep: int = 1) -> "Layout":
+        wanted = settings.candidates or cities
+        in_step = settings.algorithm == "acs"
+        # ACS changes weights as it walks, which a bound on the rest would not follow.
+        listed = wanted < cities - 1 or in_step
+        return cls(
+            cities=cities,
+            heads=min(wanted if listed else _heads(cities), cities - 1),
+            listed=listed,
+            symmetric_trails=settings.trails == "symmetric",
+            castes=2 if settings.algorithm == "double" else 1,
+            has_floor=settings.algorithm == "mmas",
+            batch=_padded(settings.ants) if in_step else _batch(cities),
+            keep=max(keep, (settings.ranked or 0) - 1),
+        )
+
+    @property
+    def width(self) -> int:
+        return _padded(self.heads + 1)
+
+    @property
+    def stride(self) -> int:
+        return _padded(self.cities)
+
+    @property
+    def words(self) -> int:
+        return _LANES * (self.cities // kernels.BLOCK + 1)
+
+    @property
+    def bytes(self) -> int:
+        """About how much memory a run takes, with the distances."""
+        edge = 8 + 8 + 8 + 4 * self.castes + 4 * self.has_floor
+        heads = 4 * (1 + 3 * self.castes + self.has_floor) * self.width
+        ant = 4 * (self.cities + self.width + self.words + 16)
+        return self.cities * (self.cities * edge + heads + 4 * self.keep) + self.batch * ant
+
+
+def _heads(cities: int) -> int:
+    return 7
+
+
+def _batch(cities: int) -> int:
+    """An odd number of vectors, so that a tour's cities spread over the sets of the cache."""
+    return 264 if cities < kernels.BLOCK else 72
+
+
+def _padded(size: int) -> int:
+    return -(-size // _LANES) * _LANES
+
+
+def _zeros(size: int, dtype: Any) -> NDArray[Any]:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    spare = np.zeros(size + _LINE, dtype)
+    start = -spare.ctypes.data % _LINE // spare.itemsize
+    return spare[start : start + size]
+
+
+def allocate(layout: Layout, instance: Instance, settings: Settings, goal: Goal) -> kernels.State:
+    graph = _graph(layout, instance)
+    n, batch, width, stride = layout.cities, layout.batch, layout.width, layout.stride
+    tables = [_weights(layout) for _ in range(layout.castes)]
+    progress = np.zeros(1, kernels.PROGRESS)[0]
+    return kernels.State(
+        graph=graph,
+        rules=_rules(settings, layout, goal),
+        castes=(tables[0], tables[-1]),
+        trails=kernels.Trails(
+            level=_zeros(n * n, np.float64),
+            deposit=_zeros(n * n, np.int64),
+            touched=_zeros(n * n + 2 * _LANES, np.uint32),
+        ),
+        ants=kernels.Ants(
+            batch=batch,
+            tour=_zeros((n + 1) * batch, np.uint32),
+            length=_zeros(batch, np.float64),
+            open=_zeros(batch * layout.words, np.int32),
+            key=_zeros(batch, np.uint64),
+            generator=_zeros(3 * batch, np.uint32),
+            offer=_zeros(batch * width, np.float32),
+            head_sum=_zeros(batch, np.float32),
+            rest_bound=_zeros(batch, np.float32),
+            slot=_zeros(batch, np.uint32),
+            waiting=_zeros(batch + _LANES, np.uint32),
+        ),
+        records=kernels.Records(
+            keep=layout.keep,
+            elite_length=np.zeros(layout.keep),
+            elite_row=np.arange(layout.keep, dtype=np.int64),
+            elite_tour=np.zeros((layout.keep, n), np.int32),
+            best_tour=np.zeros(n, np.int32),
+            restart_tour=np.zeros(n, np.int32),
+            improved_at=np.zeros(kernels.IMPROVEMENTS, np.int64),
+            improved_to=np.zeros(kernels.IMPROVEMENTS),
+        ),
+        watch=_watch(goal.known, n),
+        scratch=kernels.Scratch(
+            sums=_zeros(max(stride + kernels.GROUP, _LANES * width), np.float32),
+            row=_zeros(max(stride, _LANES * _LANES), np.float32),
+            numbers=_zeros(_LANES * (n + 2), np.uint32),
+            values=_zeros(max(stride + _LANES, kernels.LAID_AT_ONCE), np.float64),
+            cities=_zeros(n + 1, np.int32),
+        ),
+        progress=progress,
+    )
+
+
+def configure(
+    state: kernels.State, settings: Settings, layout: Layout, goal: Goal
+) -> kernels.State:
+    """The same arrays, under other settings."""
+    powers = [(settings.alpha, settings.beta)] * 2
+    if layout.castes == 2:
+        powers = [
+            (settings.explorer_alpha, settings.explorer_beta),
+            (settings.forager_alpha, settings.forager_beta),
+        ]
+    castes = tuple(t._replace(alpha=a, beta=b) for t, (a, b) in zip(state.castes, powers))
+    return state._replace(castes=castes, rules=_rules(settings, layout, goal))
+
+
+def _rules(settings: Settings, layout: Layout, goal: Goal) -> kernels.Rules:
+    deposit_rule = {
+        "eas": kernels.EAS,
+        "ras": kernels.RAS,
+        "mmas": kernels.MMAS,
+        "acs": kernels.ACS,
+    }
+    share = 1.0 if settings.explorer_share is None else settings.explorer_share
+    elitists, ranked = settings.elitists or 0, settings.ranked or 0
+    most_on_an_edge = 2 * (settings.ants + elitists + ranked * ranked)
+    return kernels.Rules(
+        deposit_rule=deposit_rule.get(settings.algorithm, kernels.AS),
+        ants=settings.ants,
+        first_caste=math.floor(share * settings.ants + 0.5),
+        castes=layout.castes,
+        rho=settings.rho,
+        q=settings.q or 1.0,
+        tau0=settings.tau0 or 1.0,
+        unit=float(1 << (62 - most_on_an_edge.bit_length())),
+        elitists=elitists,
+        ranks=ranked,
+        q0=settings.q0 or 0.0,
+        xi=settings.xi or 0.0,
+        searches=settings.local_search != "none",
+        start=-1 if goal.start is None else goal.start,
+        evaluations=settings.most_evaluations,
+        stop_at=-math.inf if goal.stop_at is None else float(goal.stop_at),
+    )
+
+
+def _graph(layout: Layout, instance: Instance) -> kernels.Graph:
+    from mpiaco.colony.kernels.survey import survey
+
+    n, distances = layout.cities, instance.distances().view()
+    distances.flags.writeable = False
+    nearest = np.full((n, layout.width), n, np.uint32)
+    least = survey(distances, layout.heads, nearest)
+    least_distance = max(least / 10, 1e-300) if least < math.inf else 1.0
+    return kernels.Graph(
+        cities=n,
+        distance=distances,
+        least_distance=least_distance,
+        least_length=max(math.fsum(distances[np.arange(n), nearest[:, 0]]), least_distance),
+        symmetric_trails=layout.symmetric_trails,
+        nearest=nearest,
+        heads=layout.heads,
+        width=layout.width,
+        listed=layout.listed,
+        stride=layout.stride,
+        words=layout.words,
+    )
+
+
+def _weights(layout: Layout) -> kernels.Weights:
+    n = layout.cities
+    floored = n if layout.has_floor else 0
+    return kernels.Weights(
+        alpha=1.0,
+        beta=1.0,
+        weight=_zeros(n * layout.stride + kernels.GROUP, np.float32),
+        scale=_zeros(n, np.int64),
+        head_city=_zeros(n * layout.width, np.uint32),
+        head_word=_zeros(n * layout.width, np.uint32),
+        head_weight=_zeros(n * layout.width, np.float32),
+        rest=_zeros(n * layout.words, np.int32),
+        first_weight=_zeros(floored * layout.stride, np.float32),
+        first_head_weight=_zeros(floored * layout.width, np.float32),
+        first_scale=_zeros(floored, np.int64),
+    )
+
+
+def _watch(known: KnownTours | None, cities: int) -> kernels.Watch:
+    tours = np.zeros((0, cities), np.uint32) if known is None else known.tours.astype(np.uint32)
+    successor = np.empty_like(tours)
+    np.put_along_axis(successor, tours, np.roll(tours, -1, axis=1), axis=1)
+    return kernels.Watch(
+        tours=len(tours),
+        target=-math.inf if known is None else float(known.target),
+        tour=np.ascontiguousarray(np.tile(tours, 2)),
+        successor=np.ascontiguousarray(successor),
+        odds=np.zeros(2 * cities),
+    )
