@@ -138,14 +138,11 @@ def configure(
     state: kernels.State, settings: Settings, layout: Layout, goal: Goal
 ) -> kernels.State:
     """The same arrays, under other settings."""
-    powers = [(settings.alpha, settings.beta)] * 2
-    if layout.castes == 2:
-        powers = [
-            (settings.explorer_alpha, settings.explorer_beta),
-            (settings.forager_alpha, settings.forager_beta),
-        ]
-    castes = tuple(t._replace(alpha=a, beta=b) for t, (a, b) in zip(state.castes, powers))
-    return state._replace(castes=castes, rules=_rules(settings, layout, goal))
+    first, second = (
+        table._replace(alpha=alpha, beta=beta)
+        for table, (alpha, beta) in zip(state.castes, settings.powers, strict=True)
+    )
+    return state._replace(castes=(first, second), rules=_rules(settings, layout, goal))
 
 
 def _rules(settings: Settings, layout: Layout, goal: Goal) -> kernels.Rules:

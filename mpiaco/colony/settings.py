@@ -47,6 +47,13 @@ class Settings:
         return {name: value for name, value in vars(self).items() if value is not None}
 
     @property
+    def powers(self) -> list[tuple[float, float]]:
+        """(alpha, beta) for the explorers and for the foragers: the same, but in `double`."""
+        values = vars(self)
+        castes = ("explorer_", "forager_") if self.algorithm == "double" else ("", "")
+        return [(values[f"{caste}alpha"], values[f"{caste}beta"]) for caste in castes]
+
+    @property
     def most_evaluations(self) -> int:
         """The budget in tours. Under a budget of time alone, more than any run will reach."""
         by_iterations = self.iterations and self.iterations * self.ants

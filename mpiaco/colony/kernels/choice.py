@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from mpiaco.colony.kernels.elementary import exp2
 from mpiaco.colony.kernels.random import ant_key, below, draw, uniform
 from mpiaco.colony.kernels.sets import ALL_BUT_ONE, fill, holds, toggle, word_of
-from mpiaco.colony.kernels.state import GROUP, Ants, Graph, Scratch, State, Weights
+from mpiaco.colony.kernels.state import GROUP, Ants, Graph, Scratch, State, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
@@ -63,7 +63,7 @@ def place(state: State, first_ant: int, count: int) -> None:
     for ant in range(count):
         key = ants.key[ant] = ant_key(progress.seed, progress.iteration, first_ant + ant)
         start = state.rules.start
-        ants.tour[ant] = start if start >= 0 else np.int64(below(draw(key, 0), graph.cities))
+        ants.tour[ant] = start if start >= 0 else signed(below(draw(key, 0), graph.cities))
         ants.tour[graph.cities * ants.batch + ant] = ants.tour[ant]
         ants.generator[ant] = draw(key, 1)
         ants.generator[ants.batch + ant] = draw(key, 1) >> np.uint64(32)
@@ -96,7 +96,7 @@ def _offer(graph: Graph, table: Weights, ants: Ants, step: int, count: int, widt
     if graph.words == LANES:  # the whole set fits in a register
         all_but_one = pointers(ALL_BUT_ONE)
         for ant in range(count):
-            city = np.int64(here[ant])
+            city = signed(here[ant])
             unvisited = load(ants.open, ant * LANES) & load(all_but_one, city * LANES)
             store(ants.open, ant * LANES, unvisited)
             for slot in range(0, width, LANES):
@@ -106,7 +106,7 @@ def _offer(graph: Graph, table: Weights, ants: Ants, step: int, count: int, widt
                 store(ants.offer, slot * ants.batch + ant * LANES, weight)
     else:
         for ant in range(count):
-            city = np.int64(here[ant])
+            city = signed(here[ant])
             words = shifted(ants.open, ant * graph.words)
             toggle(words, city)
             for slot in range(0, width, LANES):
@@ -171,7 +171,7 @@ def _choose_heads(state: State, table: Weights, step: int, count: int, width: in
 def _sum_rest(
     graph: Graph, table: Weights, ants: Ants, ant: int, city: int, sums: Floats
 ) -> Vector:
-    """Sum an ant's open weights beyond the heads, lane by lane, and note the sums after each group."""
+    """Sum an ant's open weights beyond the heads, by lane, and note the sums after each group."""
     total = splat(np.float32(0))
     for first in range(0, graph.cities, GROUP):
         word = first >> 8 << 3
@@ -207,12 +207,12 @@ def _passed(sums: Floats, count: int, point: Vector) -> Vector:
 
 @inline
 def _choose_beyond(state: State, table: Weights, step: int, first: int, count: int) -> None:
-    """The second look of up to eight waiting ants: for a lane, a group in it, and a city in that."""
+    """The second look of up to eight ants: for a lane, a group in it, and a city in that."""
     graph, ants, scratch = state.graph, state.ants, state.scratch
     here, waiting = shifted(ants.tour, step * ants.batch), shifted(ants.waiting, first)
     groups, found = (graph.cities + GROUP - 1) // GROUP, scratch.numbers
     for k in range(count):
-        ant, sums = np.int64(waiting[k]), shifted(scratch.sums, k * groups * LANES)
+        ant, sums = signed(waiting[k]), shifted(scratch.sums, k * groups * LANES)
         store(ants.offer, k * LANES, _sum_rest(graph, table, ants, ant, here[ant], sums))
     keys = gather(ants.key, waiting, 0)
     bits = draw(keys, _SEED_DRAWS + 2 * step)
@@ -237,8 +237,8 @@ def _choose_beyond(state: State, table: Weights, step: int, first: int, count: i
             found[k] += group * GROUP
 
     for k in range(count):
-        ant, least = np.int64(waiting[k]), np.int64(found[k])
-        city, word = np.int64(here[ant]), word_of(least)
+        ant, least = signed(waiting[k]), signed(found[k])
+        city, word = signed(here[ant]), word_of(least)
         members = ants.open[ant * graph.words + word] & table.rest[city * graph.words + word]
         is_open = (splat(np.int32(members << ((least >> 3) & 31))) << lane_numbers()) < 0
         weight = strided(table.weight, city * graph.stride + least)
@@ -253,18 +253,18 @@ def _choose_beyond(state: State, table: Weights, step: int, first: int, count: i
     if faint:
         for k in range(count):
             if faint >> k & 1:
-                _choose_carefully(state, table, step, np.int64(ants.waiting[first + k]))
+                _choose_carefully(state, table, step, signed(ants.waiting[first + k]))
 
 
 @routine
 def _choose_off_list(state: State, table: Weights, step: int, ant: int) -> None:
     """With no candidate open, an ant takes the open city of greatest weight."""
     graph, ants = state.graph, state.ants
-    city = np.int64(ants.tour[step * ants.batch + ant])
+    city = signed(ants.tour[step * ants.batch + ant])
     unvisited = shifted(ants.open, ant * graph.words)
     any_open = False
     for slot in range(city * graph.width, city * graph.width + graph.heads):
-        any_open |= holds(unvisited, np.int64(table.head_city[slot]))
+        any_open |= holds(unvisited, signed(table.head_city[slot]))
     if not any_open:
         row = full_row(graph, table, state.progress.floor, city, state.scratch.row)
         chosen, weight, _ = heaviest(graph, row, unvisited)
@@ -283,7 +283,7 @@ def _list_open(
     if graph.listed:
         for slot in range(city * graph.width, city * graph.width + graph.heads):
             scratch.cities[count] = table.head_city[slot]
-            count += holds(unvisited, np.int64(table.head_city[slot]))
+            count += holds(unvisited, signed(table.head_city[slot]))
     if count:
         return count, False
     for other in range(graph.cities):
@@ -296,7 +296,7 @@ def _list_open(
 def _choose_carefully(state: State, table: Weights, step: int, ant: int) -> None:
     """The same rule from the logarithms, for weights that float32 cannot hold."""
     graph, ants, scratch = state.graph, state.ants, state.scratch
-    city = np.int64(ants.tour[step * ants.batch + ant])
+    city = signed(ants.tour[step * ants.batch + ant])
     count, greedy = _list_open(graph, table, city, shifted(ants.open, ant * graph.words), scratch)
     exact_logs(graph, table, state.trails.level, state.progress.floor, city, count, scratch)
     values, chosen = scratch.values, 0
@@ -328,7 +328,7 @@ def walk(state: State, table: Weights, first_step: int, last_step: int, count: i
             waiting = _choose_heads(state, table, step, count, width)
         if state.graph.listed:
             for k in range(waiting):
-                _choose_off_list(state, table, step, np.int64(state.ants.waiting[k]))
+                _choose_off_list(state, table, step, signed(state.ants.waiting[k]))
         else:
             for first in range(0, waiting, LANES):
                 _choose_beyond(state, table, step, first, min(LANES, waiting - first))

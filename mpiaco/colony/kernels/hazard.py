@@ -9,7 +9,7 @@ import numpy as np
 
 from mpiaco.colony.kernels.elementary import exp2
 from mpiaco.colony.kernels.sets import holds
-from mpiaco.colony.kernels.state import State, Weights
+from mpiaco.colony.kernels.state import State, Weights, signed
 from mpiaco.colony.kernels.vector import LANES, convert, load, shifted, store
 from mpiaco.colony.kernels.weights import FAINT, exact_logs, full_row
 from mpiaco.jit import inline, routine
@@ -54,7 +54,7 @@ def known_chance(state: State, table: Weights) -> float:
         for start in range(2 * n):
             odds[start] = 1.0
         for position in range(n):
-            _rivals(state, table, np.int64(tour[position]), np.int64(tour[position + 1]))
+            _rivals(state, table, signed(tour[position]), signed(tour[position + 1]))
             total = 1.0
             for last_open in range(position + 2, position + n):
                 total += rival[tour[last_open]]

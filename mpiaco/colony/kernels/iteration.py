@@ -7,7 +7,7 @@ from mpiaco.colony.kernels.choice import place, walk
 from mpiaco.colony.kernels.elementary import scalar_log2
 from mpiaco.colony.kernels.hazard import is_known, iteration_chance
 from mpiaco.colony.kernels.rules import level_trails, update_trails, wear
-from mpiaco.colony.kernels.state import ACS, EAS, IMPROVEMENTS, State
+from mpiaco.colony.kernels.state import ACS, EAS, IMPROVEMENTS, State, signed
 from mpiaco.colony.kernels.trails import add, amount_for
 from mpiaco.colony.kernels.vector import (
     LANES,
@@ -46,7 +46,7 @@ def _walk_batch(state: State, first_ant: int, count: int) -> None:
     place(state, first_ant, count)
     last = state.graph.cities - 1
     if state.rules.deposit_rule != ACS:
-        walk(state, table, np.int64(0), last, count)
+        walk(state, table, signed(0), last, count)
         return
     for step in range(last + 1):
         walk(state, table, step, min(step + 1, last), count)

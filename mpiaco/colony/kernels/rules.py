@@ -3,7 +3,7 @@
 import numpy as np
 
 from mpiaco.colony.kernels.elementary import scalar_exp2, scalar_log2
-from mpiaco.colony.kernels.state import ACS, EAS, MMAS, RAS, State
+from mpiaco.colony.kernels.state import ACS, EAS, MMAS, RAS, State, signed
 from mpiaco.colony.kernels.trails import NO_CEILING, add, deposit_tour, lay
 from mpiaco.colony.kernels.vector import shifted
 from mpiaco.colony.kernels.weights import (
@@ -62,7 +62,7 @@ def wear(state: State, step: int, count: int) -> None:
     """The local update of ACS, on the edges that the ants took from a step."""
     here, touched = shifted(state.ants.tour, step * state.ants.batch), 0
     for ant in range(count):
-        edge = edge_number(state.graph, np.int64(here[ant]), np.int64(here[state.ants.batch + ant]))
+        edge = edge_number(state.graph, signed(here[ant]), signed(here[state.ants.batch + ant]))
         touched = add(state.trails, touched, edge, 1)
     state.progress.touched = touched
     lay(state, 1 - state.rules.xi, 0.0, NO_CEILING, True)
@@ -167,7 +167,7 @@ def _has_stalled(state: State) -> bool:
     for city in range(graph.cities):
         low, high = np.inf, -np.inf
         for slot in range(graph.heads):
-            head = np.int64(state.castes[0].head_city[city * graph.width + slot])
+            head = signed(state.castes[0].head_city[city * graph.width + slot])
             levels[slot] = max(state.trails.level[edge_number(graph, city, head)], progress.floor)
             low, high = min(low, levels[slot]), max(high, levels[slot])
         least = scalar_exp2(low - high)

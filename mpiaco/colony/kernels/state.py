@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+signed: Any = np.int64
+"""Widens a stored city or edge, so that each routine is compiled for one kind of integer."""
+
 AS, EAS, RAS, MMAS, ACS = range(5)
 """The deposit rules."""
 

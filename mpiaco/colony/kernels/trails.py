@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.elementary import exp2, exp2_parts, log2
-from mpiaco.colony.kernels.state import LAID_AT_ONCE, Graph, State, Trails, Weights
+from mpiaco.colony.kernels.state import LAID_AT_ONCE, Graph, State, Trails, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
@@ -38,7 +38,7 @@ NO_CEILING = 1e300
 def amount_for(state: State, length: float) -> int:
     """The integer deposit of a tour. It is never zero, which marks an untouched edge."""
     least = state.graph.least_length
-    return max(np.int64(state.rules.unit * (least / max(length, least))), 1)
+    return max(signed(state.rules.unit * (least / max(length, least))), 1)
 
 
 @inline
@@ -54,9 +54,9 @@ def add(trails: Trails, touched: int, edge: int, amount: int) -> int:
 def deposit_tour(state: State, tour: NDArray[np.int32], length: float, times: int) -> None:
     amount, touched = amount_for(state, length) * times, state.progress.touched
     if amount:
-        here = np.int64(tour[state.graph.cities - 1])
+        here = signed(tour[state.graph.cities - 1])
         for step in range(state.graph.cities):
-            there = np.int64(tour[step])
+            there = signed(tour[step])
             touched = add(state.trails, touched, edge_number(state.graph, here, there), amount)
             here = there
         state.progress.touched = touched
@@ -70,12 +70,12 @@ def _reweigh(state: State, table: Weights, ends: NDArray[np.uint32], logs: Vecto
     for side in range(0, 2 * LANES if graph.symmetric_trails else LANES, LANES):
         if mask_bits(exponent - gather(table.scale, ends, side) > TOP):
             for k in range(LANES):
-                city = np.int64(ends[side + k])
+                city = signed(ends[side + k])
                 if lane(exponent, k) - table.scale[city] > TOP:
                     rescale(graph, table, city, lane(exponent, k))
         store(weights, 0, scaled(mantissa, exponent - gather(table.scale, ends, side)))
         for k in range(LANES):
-            here, there = np.int64(ends[side + k]), np.int64(ends[LANES - side + k])
+            here, there = signed(ends[side + k]), signed(ends[LANES - side + k])
             set_weight(graph, table, here, there, weights[k])
 
 
@@ -84,9 +84,9 @@ def _set_levels(state: State, edges: NDArray[np.uint32], levels: NDArray[np.floa
     """Give eight edges new levels, and the weights that go with them."""
     graph, ends = state.graph, state.scratch.numbers
     for k in range(LANES):
-        edge = np.int64(edges[k])
+        edge = signed(edges[k])
         state.trails.level[edge], state.trails.deposit[edge] = levels[k], 0
-        here = np.int64((edge + 0.5) * (1.0 / graph.cities))
+        here = signed((edge + 0.5) * (1.0 / graph.cities))
         ends[k], ends[LANES + k] = here, edge - here * graph.cities
     distance = gather(graph.distance, edges, 0)
     for caste in range(state.rules.castes):
@@ -126,7 +126,7 @@ def lay(state: State, keep: float, base: float, ceiling: float, wearing: bool) -
 
 @inline
 def _near_edge(graph: Graph, heads: NDArray[np.uint32], city: int, slot: int) -> int:
-    return edge_number(graph, city, np.int64(heads[city * graph.width + slot]))
+    return edge_number(graph, city, signed(heads[city * graph.width + slot]))
 
 
 @kernel
@@ -143,7 +143,7 @@ def take_deposits(state: State, near: NDArray[np.int64], far: NDArray[np.int64])
             near[city * graph.heads + slot], trails.deposit[edge] = trails.deposit[edge], 0
     rows = 0
     for k in range(state.progress.touched):
-        edge = np.int64(trails.touched[k])
+        edge = signed(trails.touched[k])
         far[rows, 0], far[rows, 1] = edge, trails.deposit[edge]
         rows += trails.deposit[edge] != 0
         trails.deposit[edge] = 0
@@ -158,7 +158,8 @@ def give_deposits(state: State, near: NDArray[np.int64], far: NDArray[np.int64])
     touched = 0
     for city in range(graph.cities):
         for slot in range(graph.heads):
-            if amount := near[city * graph.heads + slot]:
+            amount = near[city * graph.heads + slot]
+            if amount != 0:
                 edge = _near_edge(graph, heads, city, slot)
                 touched = add(trails, touched, edge, amount)
     for row in range(len(far)):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.elementary import exp2_parts, log2, scalar_exp2
 from mpiaco.colony.kernels.sets import CitySet, fill, toggle, word_of
-from mpiaco.colony.kernels.state import BLOCK, GROUP, Graph, Scratch, Weights
+from mpiaco.colony.kernels.state import BLOCK, GROUP, Graph, Scratch, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
@@ -93,7 +93,7 @@ def reset(graph: Graph, table: Weights, scratch: Scratch) -> None:
         for other in range(n, (n + GROUP - 1) // GROUP * GROUP):
             toggle(rest, other)
         for slot in range(city * width, (city + 1) * width):
-            head = np.int64(graph.nearest[slot])
+            head = signed(graph.nearest[slot])
             table.head_city[slot], table.head_word[slot] = head, word_of(head)
             table.head_weight[slot] = row[head] if head < n else 0.0
             if head < n:
@@ -139,7 +139,7 @@ def heaviest(graph: Graph, row: NDArray[np.float32], among: CitySet) -> tuple[in
             best = larger(weight, best)
     most = lane_max(best)
     city = lane_min(where(best == most, best_first + lane_numbers(), graph.stride))
-    return np.int64(city), most, lane_sum(total)
+    return signed(city), most, lane_sum(total)
 
 
 @routine
@@ -162,7 +162,7 @@ def promote_heaviest(graph: Graph, table: Weights) -> None:
             other, weight, total = heaviest(graph, row, rest)
             if weight <= table.head_weight[lightest]:
                 break
-            toggle(rest, np.int64(table.head_city[lightest]))
+            toggle(rest, signed(table.head_city[lightest]))
             toggle(rest, other)
             table.head_city[lightest], table.head_word[lightest] = other, word_of(other)
             table.head_weight[lightest] = weight
@@ -205,7 +205,7 @@ def raise_to_floor(graph: Graph, table: Weights, floor: float) -> None:
     data, firsts, size = table.weight, table.first_weight, graph.stride
     if graph.listed:
         data, firsts, size = table.head_weight, table.first_head_weight, graph.width
-    rise = np.int64(min(table.alpha * floor, 2.0**50)) + 1
+    rise = signed(min(table.alpha * floor, 2.0**50)) + 1
     rescaled, root = -1, np.float32(0)
     for city in range(graph.cities):
         if table.first_scale[city] + rise > table.scale[city]:
@@ -242,7 +242,7 @@ def exact_logs(
 ) -> None:
     """Put in `scratch.values` the log2 weights from a city to the first of `scratch.cities`."""
     for place in range(count + LANES):
-        other = np.int64(scratch.cities[min(place, count - 1)])
+        other = signed(scratch.cities[min(place, count - 1)])
         scratch.numbers[place] = edge_number(graph, city, other)
     for first in range(0, count, LANES):
         level = larger(gather(levels, scratch.numbers, first), floor)
