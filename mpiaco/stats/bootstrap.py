@@ -75,7 +75,7 @@ def resamples(costs: ArrayLike, draws: int, seed: int) -> Iterator[tuple[Floats,
 
 
 def _generator(seed: int, start: int) -> np.random.Generator:
-    return np.random.default_rng([seed % 2**64, start])
+    return np.random.default_rng([seed, start])
 
 
 @lru_cache(maxsize=160)  # 10,000 draws of _FEW_RUNS runs, in 42 MB

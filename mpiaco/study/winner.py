@@ -20,8 +20,6 @@ class Target(NamedTuple):
 def choose_target(given: float | None, optimum: float | None, costs: Iterable[ArrayLike]) -> Target:
     """The given target, else the known optimum, else the least cost in any of the arrays."""
     if given is not None:
-        if not math.isfinite(given):
-            raise InputError(f"the target must be a finite number, not {given}")
         return Target(float(given), "given")
     if optimum is not None:
         return Target(float(optimum), "known optimum")

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from mpiaco.errors import InputError
+from mpiaco.study.winner import choose_target, pick_winner, rank_tuples
+
+STEADY = [100, 100, 101, 101, 101, 101, 101, 101, 101, 101]
+WILD = [101, 101, 101, 102, 102, 102, 103, 104, 150, 190]
+
+
+def test_hits_decide_and_then_the_mean_and_then_the_index():
+    costs = {4: [101, 102], 3: [101, 102], 2: [101, 109], 1: [100, 900], 0: []}
+    assert rank_tuples(costs, 100, None) == [1, 3, 4, 2]
+
+
+def test_one_lucky_run_does_not_beat_many():
+    assert pick_winner({0: [100], 1: [100] * 90 + [105] * 10}, 100, None) == 1
+
+
+def test_only_the_paper_preset_lets_the_fit_choose():
+    costs = {0: STEADY, 1: WILD}
+    assert pick_winner(costs, 100, None) == 0
+    assert pick_winner(costs, 100, "paper") == 1
+
+
+def test_the_paper_preset_prefers_a_tuple_that_always_hits():
+    assert pick_winner({0: WILD, 1: [100] * 10}, 100, "paper") == 1
+
+
+def test_the_target_is_given_or_the_optimum_or_the_best_found():
+    costs = [np.array([9.0, 8.0]), np.array([]), np.array([7.0])]
+    assert choose_target(0, 5, costs) == (0, "given")
+    assert choose_target(None, 0, costs) == (0, "known optimum")
+    assert choose_target(None, None, costs) == (7, "best found")
+    with pytest.raises(InputError, match="no target"):
+        choose_target(None, None, [])
