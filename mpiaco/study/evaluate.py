@@ -1,5 +1,141 @@
 """The Evaluate stage: how often the winner reaches the target, from stored runs."""
 
-from mpiaco.study.winner import choose_target, pick_winner
+from collections.abc import Iterator
+from pathlib import Path
 
-__all__ = ["choose_target", "pick_winner"]
+import numpy as np
+
+from mpiaco.errors import InputError
+from mpiaco.stats.counting import count_hits, counted_after_selection, meets
+from mpiaco.study.checks import check_choice, check_seed_and_target
+from mpiaco.study.evaluation import Evaluation, Resampling, Success, TupleEvaluation
+from mpiaco.study.evidence import Evidence, from_study, from_table
+from mpiaco.study.location import Source
+from mpiaco.study.protocol import DEFAULT_SEED, PRESETS
+from mpiaco.study.winner import Target, choose_target, pick_winner, rank_tuples
+
+__all__ = ["check_resampling", "choose_target", "evaluate", "pick_winner"]
+
+MOST_DRAWS = 10_000_000
+MOST_K = 10**15
+
+_NEAR_MISS = 1e-6
+"""A miss this small, relative to the target, suggests that someone rounded when writing it down."""
+
+
+def evaluate(
+    instance: Source | None = None,
+    *,
+    study: str | Path | None = None,
+    costs: str | Path | None = None,
+    target: float | None = None,
+    bootstrap: int = 10_000,
+    k: int = 10,
+    seed: int | None = None,
+    preset: str | None = None,
+) -> Evaluation:
+    """Estimate the chance that one run, and one of `k` runs, of the winner reaches the target.
+
+    The runs come from a study, or from `costs`, a CSV file with the columns index and cost. The
+    target and the preset default to the study's. `bootstrap` is the number of draws (0 for none)
+    and `seed` their seed. Nothing is run or written, and MPI is not started.
+    """
+    check_resampling(bootstrap, k)
+    check_seed_and_target(seed, target)
+    check_choice("preset", preset, PRESETS)
+    if study is not None and costs is not None:
+        raise InputError(f"give either --study {study} or --costs {costs}, not both")
+
+    evidence = from_study(instance, study) if costs is None else from_table(instance, costs)
+    resampling = Resampling(int(bootstrap), int(k), DEFAULT_SEED if seed is None else int(seed))
+    given = evidence.target if target is None else target
+    return _judge(evidence, given, preset or evidence.preset, resampling)
+
+
+def check_resampling(bootstrap: int, k: int) -> None:
+    for name, value, least, most in [("bootstrap", bootstrap, 0, MOST_DRAWS), ("k", k, 1, MOST_K)]:
+        if not (isinstance(value, int | np.integer) and least <= value <= most):
+            raise InputError(
+                f"--{name} must be a whole number from {least} to {most:,}, not {value!r}"
+            )
+
+
+def _judge(
+    evidence: Evidence, given: float | None, preset: str | None, resampling: Resampling
+) -> Evaluation:
+    target = choose_target(given, evidence.optimum, [evidence.all_costs])
+    best = evidence.all_costs.min()
+    if target.source == "known optimum" and not meets(target.value, best):
+        raise InputError(
+            f"the cost {best:.15g} is below the optimum of {evidence.instance}, "
+            f"{target.value:.15g}: name the instance that was solved, or give --target"
+        )
+
+    def row(index: int, costs: np.ndarray) -> TupleEvaluation:
+        parameters = evidence.parameters.get(index)
+        return TupleEvaluation(index, parameters, costs, target.value, resampling)
+
+    order = rank_tuples(evidence.costs, target.value, preset)
+    tuples = tuple(row(index, evidence.costs[index]) for index in order)
+    confirmation = row(*evidence.confirmation) if evidence.confirmation else None
+    judged = confirmation or tuples[0]
+    # A best-found target is a hit by construction for the run that found it.
+    set_target = target.source == "best found" and judged.hits == count_hits(
+        evidence.all_costs, target.value
+    )
+    rivals = () if confirmation else tuples[1:]
+    success = _success(judged, rivals, set_target, fresh=confirmation is not None)
+
+    notes = [*evidence.notes, *_target_notes(evidence, target)]
+    if judged.index != order[0]:
+        notes.append(
+            f"Tuple {order[0]} ranks first here, but tuple {judged.index} was chosen earlier, for "
+            "another target or preset. It stays the winner: only it has fresh runs."
+        )
+    return Evaluation(
+        instance=evidence.instance,
+        target=target,
+        winner=judged.index,
+        success=success,
+        tuples=tuples,
+        confirmation=confirmation,
+        stage=evidence.stage,
+        preset=preset,
+        resampling=resampling,
+        notes=tuple(notes),
+    )
+
+
+def _success(
+    judged: TupleEvaluation, rivals: tuple[TupleEvaluation, ...], set_target: bool, fresh: bool
+) -> Success:
+    """Count the winner's hits. `rivals` are the tuples that it beat on these very runs."""
+    hits, runs = judged.hits - set_target, judged.runs - set_target
+    method = ["counted"]
+    if set_target:
+        method.append("without the run that set the target")
+    if rivals:
+        method.append(
+            f"on the runs that chose the winner among {len(rivals) + 1:,} tuples: "
+            "p is optimistic, and the interval allows for the choice"
+        )
+    rival_hits, rival_runs = [row.hits for row in rivals], [row.runs for row in rivals]
+    p, low, _ = counted_after_selection([hits, *rival_hits], [runs, *rival_runs], 0)
+    # The upper end keeps every hit: where costs often tie, it would be too low without that one.
+    high = counted_after_selection([judged.hits, *rival_hits], [judged.runs, *rival_runs], 0).high
+    return Success(p, low, high, ", ".join(method), hits, runs, fresh)
+
+
+def _target_notes(evidence: Evidence, target: Target) -> Iterator[str]:
+    if target.source == "best found":
+        cause = "No optimum is known" if evidence.instance else "No instance was named"
+        yield f"{cause}, so the target is the best cost found. The optimum may lie below it."
+    if evidence.optimum is not None and not meets(evidence.optimum, target.value):
+        yield f"The target is below the optimum, {evidence.optimum:.15g}, so no tour reaches it."
+    misses = evidence.all_costs[~meets(evidence.all_costs, target.value)]
+    near = misses[misses - target.value < min(_NEAR_MISS * abs(target.value), 0.5)]
+    if len(near):
+        yield (
+            f"{len(near):,} of the runs miss the target by less than a millionth of it. If that is "
+            f"rounding, give --target {float(near.max())!r}."
+        )
