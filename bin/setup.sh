@@ -1,4 +1,5 @@
-# Sourced by the scripts beside it, with $root set to the checkout.
+# shellcheck shell=bash disable=SC2154
+# Sourced, under `set -e`, by scripts that have set $root to the checkout.
 #
 # `set_up EXTRA...` makes sure that .venv holds the package with those extras, and puts it first on
 # the PATH. A stamp is written last and holds pyproject.toml's checksum, so a set-up that was
@@ -10,10 +11,12 @@ set_up() {
     if ! is_set_up "$@"; then
         local python
         python=$(find_python) || exit
-        # Two first commands at once must not install over each other. The lock dies with its holder.
-        "$python" -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
-        is_set_up "$@" || install "$python" "$@"
-    fi 9<"$root/bin/setup.sh" >&2
+        {
+            # Two first commands must not install over each other. The lock dies with its holder.
+            "$python" -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
+            is_set_up "$@" || install "$python" "$@"
+        } 9>>"$venv-turn" >&2
+    fi
     export PATH=$venv/bin:$PATH
 }
 
@@ -23,7 +26,7 @@ stamp() {
 
 is_set_up() {
     local extra
-    [[ -x $venv/bin/python ]] || return
+    [[ -x $venv/bin/python && ! -e $venv/.unfinished ]] || return
     for extra; do
         [[ -f $venv/.has-$extra && $(<"$venv/.has-$extra") == "$(stamp)" ]] || return
     done
@@ -41,17 +44,26 @@ find_python() {
     return 2
 }
 
+# Whether .venv is missing, or is our own and was left half made or has moved.
+needs_new_venv() {
+    [[ -x $venv/bin/python && -f $venv/pyvenv.cfg ]] || return 0
+    [[ -e $venv/.home ]] && [[ -e $venv/.unfinished || $(<"$venv/.home") != "$root" ]]
+}
+
 install() {
     local python=$1 extra IFS=,
     shift
     echo "Installing mpiaco[$*] in $venv. This takes about a minute, once."
-    if [[ -e $venv/.unfinished ]] || ! "$venv/bin/python" -c 'import pip' 2>/dev/null ||
-        [[ -e $venv/.home && $(<"$venv/.home") != "$root" ]]; then
-        "$python" -m venv --clear "$venv" || exit
+    if needs_new_venv; then
+        "$python" -m venv --clear --without-pip "$venv"
+        echo "$root" >"$venv/.home"
     fi
     touch "$venv/.unfinished"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -e "$root[$*]" || exit
-    echo "$root" >"$venv/.home"
+    if ! "$venv/bin/python" -c 'import pip' 2>/dev/null && ! "$venv/bin/python" -m ensurepip; then
+        echo "Error: this Python cannot install pip. On Debian or Ubuntu, install python3-venv."
+        exit 1
+    fi
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -e "${root}[$*]"
     for extra; do
         stamp >"$venv/.has-$extra"
     done

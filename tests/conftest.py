@@ -1,6 +1,12 @@
+import contextlib
 import os
+import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -16,3 +22,58 @@ def corpus():
     if not folder:
         pytest.skip("MPIACO_CORPUS does not name the folder with TSPLIB and the reference figures")
     return Path(folder)
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    """Work in an empty folder, where default study files then land."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(in_tmp_path, capsys):
+    """Run a command line in this process. It gives the status, stdout and stderr."""
+    from mpiaco.cli import main
+
+    def run(line):
+        capsys.readouterr()
+        status = main(shlex.split(line))
+        return subprocess.CompletedProcess(line, status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def start(in_tmp_path):
+    """Start a command line as a real job of `ranks` ranks, which ends with the test."""
+    started = []
+
+    def popen(line, ranks=1):
+        command = [sys.executable, "-m", "mpiaco", *shlex.split(line)]
+        if ranks > 1:
+            search = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+            mpirun = shutil.which("mpirun", path=search) or pytest.skip("there is no mpirun")
+            command = [mpirun, "-n", str(ranks), *command]
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        started.append(psutil.Popen(command, text=True, **pipes))
+        return started[-1]
+
+    yield popen
+    for job in started:
+        if job.poll() is None:
+            for process in [*job.children(recursive=True), job]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+            job.communicate()
+
+
+@pytest.fixture
+def launch(start):
+    """Run a command line as a real job. It gives the status, stdout and stderr."""
+
+    def run(line, ranks=1):
+        job = start(line, ranks)
+        printed = job.communicate(timeout=180)
+        return subprocess.CompletedProcess(line, job.returncode, *printed)
+
+    return run

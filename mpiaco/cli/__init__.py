@@ -15,6 +15,7 @@ import click
 import mpiaco
 from mpiaco.cli.common import output
 from mpiaco.errors import InputError, Stopped
+from mpiaco.parallel import limit_threads
 
 BAD_INPUT = 2
 STOPPED = 75
@@ -50,6 +51,7 @@ def _program(ctx: click.Context) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. Under a launcher, only rank 0 prints."""
+    limit_threads()
     leader = output.is_leader()
     with contextlib.ExitStack() as stack:
         stack.enter_context(output.showing_notes())

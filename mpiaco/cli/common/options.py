@@ -11,6 +11,9 @@ from typing import Any
 
 import click
 
+from mpiaco.parallel import stop_signals
+from mpiaco.study.protocol import PRESETS, RANKINGS
+
 Command = Callable[..., Any]
 
 FILE = click.Path(path_type=Path, readable=False)
@@ -35,3 +38,63 @@ ranks_per_colony = click.option(
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     """Several options as one decorator, listed in the order given."""
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(options), command)
+
+
+def colony(command: Command) -> Command:
+    """Add every colony option. Those that the user does not give arrive as None."""
+    from mpiaco.colony.options import OPTIONS
+
+    return together(
+        *(
+            click.option(
+                f"--{option.name.replace('_', '-')}",
+                option.name,
+                type=click.Choice(option.choices, False) if option.choices else option.type,
+                help=option.help,
+            )
+            for option in OPTIONS.values()
+        )
+    )(command)
+
+
+def count(name: str, help: str) -> Callable[[Command], Command]:
+    return click.option(name, type=int, metavar="N", help=help)
+
+
+tuples = click.option(
+    "--tuples", type=FILE, metavar="CSV", help="Run these tuples (index,alpha,beta,rho,ants)."
+)
+confirm_runs = count("--confirm-runs", "Fresh runs of the winner.  [default: to suit the instance]")
+
+running = together(overwrite, ranks_per_colony, as_json, colony, stop_signals())
+"""The last options of every command that runs colonies. It also notes signals during imports."""
+
+studying = together(
+    instance,
+    study,
+    click.option(
+        "--preset",
+        type=click.Choice(list(PRESETS)),
+        help="Take the defaults from the EEE paper's protocol.",
+    ),
+    seed,
+    target,
+)
+"""The first options of every stage."""
+
+exploring = together(
+    click.option(
+        "--sampler",
+        metavar="NAME",
+        help="saltelli, sobol, lhs, random or grid.  [default: saltelli]",
+    ),
+    count("--samples", "Saltelli's N, and otherwise the number of tuples."),
+    click.option(
+        "--space", type=FILE, metavar="FILE", help="The ranges to sample.  [default: the paper's]"
+    ),
+    tuples,
+    click.option(
+        "--rank-by", type=click.Choice(RANKINGS), help="What ranks the tuples.  [default: mean]"
+    ),
+    count("--explore-iterations", "A budget for the exploration alone."),
+)

@@ -22,7 +22,7 @@ class Progress:
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        # A launcher hides the terminal behind a pipe; bin/mpiaco passes the fact on as rich does.
+        # A launcher hides the terminal behind a pipe. This variable is rich's way to say so.
         self._redraws = sys.stderr.isatty() or os.environ.get("TTY_COMPATIBLE") == "1"
         self._task = ""
         self._started = self._due = 0.0

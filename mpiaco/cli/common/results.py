@@ -1,0 +1,50 @@
+"""The parts of results that several commands print."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from mpiaco.cli.common import output
+
+if TYPE_CHECKING:
+    from mpiaco.study.ranking import Ranking, Trial
+    from mpiaco.study.score import Score
+
+_MOST_ROWS = 15
+_COST_DIGITS = 6
+
+
+def cost(value: float) -> str:
+    return output.number(float(value), _COST_DIGITS)
+
+
+def describe_score(score: Score) -> None:
+    line = f"{score.instance}: length {score.cost:.12g}"
+    if score.cost == score.optimum:
+        line += ", the known optimum"
+    elif score.gap is not None:
+        line += f", {100 * score.gap:.3g}% above the optimum of {score.optimum:.12g}"
+    output.say(line)
+
+
+def describe_ranking(
+    ranking: Ranking, title: str, more: Mapping[str, Callable[[Trial], object]]
+) -> None:
+    """A table of the best tuples. `more` adds columns to it."""
+    import numpy as np
+
+    output.table(
+        ["rank", "tuple", *ranking.varied, "mean", "median", "min", *more],
+        (
+            [rank, trial.index]
+            + [trial.parameters.get(name) for name in ranking.varied]
+            + [cost(trial.costs.mean()), cost(np.median(trial.costs)), cost(trial.costs.min())]
+            + [column(trial) for column in more.values()]
+            for rank, trial in enumerate(ranking.tuples[:_MOST_ROWS], 1)
+        ),
+        f"{ranking.instance}: {output.counted(len(ranking.tuples), 'tuple')} x "
+        f"{output.counted(len(ranking.tuples[0].costs), 'run')}, {title}",
+    )
+    if len(ranking.tuples) > _MOST_ROWS:
+        output.say(f"and {len(ranking.tuples) - _MOST_ROWS:,} more, which --json lists.")

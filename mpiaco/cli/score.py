@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import click
+
+import mpiaco
+from mpiaco.cli.common import options, output, results
+
+
+@click.command("score")
+@options.instance
+@click.argument("solution", type=options.FILE, required=False)
+@options.as_json
+def command(instance: str | None, solution: Path | None, as_json: bool) -> None:
+    """Measure a tour.
+
+    SOLUTION is a tour file. Without one, the cities are taken in their own order.
+    """
+    output.show(mpiaco.score(instance, solution), as_json, results.describe_score)

@@ -1,0 +1,66 @@
+"""The answer of a stage: its tuples in rank order, with their costs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpiaco.outcomes import Outcomes
+from mpiaco.runs import Parameters
+
+Costs = Mapping[int, NDArray[np.float64]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One tuple and its runs."""
+
+    index: int
+    parameters: Parameters
+    costs: NDArray[np.float64]
+    """One a run, in the order of the runs."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "index": self.index,
+            "parameters": dict(self.parameters),
+            "costs": self.costs.tolist(),
+        }
+
+
+@dataclass(frozen=True)
+class Ranking:
+    instance: str
+    study: Path
+    tuples: list[Trial]
+    """The best first."""
+    varied: list[str]
+    """The parameters that the tuples set for themselves."""
+    search_seconds: float
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "instance": self.instance,
+            "study": str(self.study),
+            "tuples": [trial.as_json() for trial in self.tuples],
+            "search_seconds": self.search_seconds,
+        }
+
+
+def costs_by_tuple(outcomes: Outcomes) -> Costs:
+    """The outcomes must be sorted."""
+    indices, starts = np.unique(outcomes.index, return_index=True)
+    return dict(zip(indices.tolist(), np.split(outcomes.cost, starts)[1:], strict=True))
+
+
+def trials(order: Iterable[int], tuples: Mapping[int, Parameters], costs: Costs) -> list[Trial]:
+    return [Trial(index, tuples[index], costs[index]) for index in order]
+
+
+def rank_by_statistic(costs: Costs, statistic: str) -> list[int]:
+    """The indices by mean, median or min. Ties go to the lower mean, then to the lower index."""
+    summarise = getattr(np, statistic)
+    return sorted(costs, key=lambda index: (summarise(costs[index]), costs[index].mean(), index))
