@@ -1,6 +1,6 @@
 """The outcomes of many runs, as columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -75,6 +75,7 @@ class Outcomes:
     evaluations: NDArray[np.int64]
     seconds: NDArray[np.float64]
     hazard: NDArray[np.float64]
+    unknown_hit: NDArray[np.bool_]
     solutions: Ragged
     improved_at: Ragged
     improved_to: Ragged
@@ -90,14 +91,11 @@ class Outcomes:
         run: ArrayLike,
         seed: ArrayLike,
         solver: ArrayLike = 0,
-        failures: Mapping[int, str] | None = None,
     ) -> Self:
-        """A table of `outcomes`. Each label is one value or one a row; failures are by position."""
+        """A table of `outcomes`. Each label is one value or one a row."""
         count = len(outcomes)
-        texts = {row: text.encode(errors="replace") for row, text in (failures or {}).items()}
-        text_lengths = np.zeros(count, np.int64)
-        text_lengths[list(texts)] = [len(text) for text in texts.values()]
-        text = b"".join(texts[row] for row in sorted(texts))
+        texts = [each.failure.encode(errors="replace") for each in outcomes]
+        text_offsets = _offsets(np.fromiter(map(len, texts), np.int64, count))
         return cls(
             index=np.full(count, np.asarray(index, np.int64)),
             run=np.full(count, np.asarray(run, np.int64)),
@@ -107,10 +105,11 @@ class Outcomes:
             evaluations=np.array([each.evaluations for each in outcomes], np.int64),
             seconds=np.array([each.seconds for each in outcomes], np.float64),
             hazard=np.array([each.hazard for each in outcomes], np.float64),
+            unknown_hit=np.array([each.unknown_hit for each in outcomes], np.bool_),
             solutions=Ragged.of([each.solution for each in outcomes], np.int32),
             improved_at=Ragged.of([each.improved_at for each in outcomes], np.int64),
             improved_to=Ragged.of([each.improved_to for each in outcomes], np.float64),
-            failures=Ragged(np.frombuffer(text, np.uint8), _offsets(text_lengths)),
+            failures=Ragged(np.frombuffer(b"".join(texts), np.uint8), text_offsets),
         )
 
     @classmethod

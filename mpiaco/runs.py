@@ -35,6 +35,13 @@ class Outcome(NamedTuple):
     """Whether it first reached the target with none of the tours that the hazard knows."""
     finished: bool = True
     """False if a tick ended the run: it then holds the best so far, and is never stored."""
+    failure: str = ""
+    """What went wrong, if the run failed. It then has an infinite cost and no solution."""
+
+    @classmethod
+    def failed(cls, failure: str, seconds: float) -> "Outcome":
+        nothing = np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0)
+        return cls(math.inf, *nothing, 0, seconds, failure=failure or "no message")
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ def table(runs, index=7):
             improved_to=np.arange(run % 4) / 7,
             evaluations=10 * run,
             seconds=0.5,
+            unknown_hit=run % 3 == 1,
         )
         for run in runs
     ]

@@ -22,8 +22,8 @@ def path(tmp_path):
 def test_everything_comes_back_from_one_file(path):
     instances = [load_instance("berlin52"), Instance.from_matrix([[0, 1, 2], [3, 0, 4], [5, 6, 0]])]
     tuples = {5: {"algorithm": "mmas", "ants": np.int64(9), "q": 1.0}, 1: {"text": "é\0\n"}}
-    failed = Outcome(np.inf, np.empty(0, np.int32), np.empty(0, int), np.empty(0), 0, 1.5)
-    failure = Outcomes.of([failed], index=5, run=0, seed=3, solver=1, failures={0: "süß: crash"})
+    failed = Outcome.failed("süß: crash", 1.5)
+    failure = Outcomes.of([failed], index=5, run=0, seed=3, solver=1)
     with claim_study(path) as study:
         study.set_instances(instances)
         study.put_stage(Stage("tune", {"target": np.inf}, tuples))
