@@ -1,0 +1,139 @@
+"""Write sections as one self-contained HTML file, and their figures and tables as files too."""
+
+import base64
+import itertools
+import struct
+from collections.abc import Iterator, Sequence
+from html import escape
+from importlib import resources
+from numbers import Real
+from pathlib import Path
+
+from mpiaco.files import replace_atomically
+from mpiaco.report.blocks import Block, Cards, Facts, Headline, Note, Plot, Section, Table
+from mpiaco.report.formats import number
+from mpiaco.report.style import DPI, render
+from mpiaco.tables import write_table
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_PIXELS_AN_INCH = 115
+
+
+def write_page(
+    path: Path,
+    title: str,
+    subtitle: str,
+    sections: Sequence[Section],
+    folder: Path | None = None,
+    figures: str = "png",
+) -> list[Path]:
+    """Write the page. With a `folder`, write the figures and tables there, and return those."""
+    writer = _Writer(folder, figures)
+    body = "\n".join(
+        f'<section id="s{place}">\n<h2>{escape(section.title)}</h2>\n'
+        + "\n".join(map(writer.html, section.blocks))
+        + "\n</section>"
+        for place, section in enumerate(sections)
+    )
+    links = "".join(
+        f'<a href="#s{place}">{escape(section.title)}</a>' for place, section in enumerate(sections)
+    )
+    style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
+    page = f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{escape(title)}</title>
+<style>{style}</style>
+</head>
+<body>
+<header><h1>{escape(title)}</h1><p>{escape(subtitle)}</p></header>
+<nav>{links}</nav>
+<main>
+{body}
+</main>
+</body>
+</html>
+"""
+    with replace_atomically(path) as temporary:
+        temporary.write_text(page, "utf-8", errors="replace")
+    return writer.written
+
+
+class _Writer:
+    """Turns blocks into HTML, numbering the figures and tables and saving each as it goes."""
+
+    def __init__(self, folder: Path | None, format: str) -> None:
+        self.folder, self.format = folder, format
+        self.written: list[Path] = []
+        self._figures, self._tables = itertools.count(1), itertools.count(1)
+
+    def html(self, block: Block) -> str:
+        match block:
+            case str():
+                return f"<p>{escape(block)}</p>"
+            case Headline(text):
+                return f'<p class="headline">{escape(text)}</p>'
+            case Note(text):
+                return f'<p class="note">{escape(text)}</p>'
+            case Cards(cards):
+                card = "<div><span>{}</span><strong>{}</strong><small>{}</small></div>"
+                parts = (card.format(*map(escape, each)) for each in cards)
+                return f'<div class="cards">{"".join(parts)}</div>'
+            case Facts(facts):
+                parts = (f"<dt>{escape(k)}</dt><dd>{escape(v)}</dd>" for k, v in facts.items())
+                return f"<dl>{''.join(parts)}</dl>"
+            case Plot():
+                return self._figure(block)
+            case Table():
+                return self._table(block)
+
+    def _figure(self, figure: Plot) -> str:
+        images = render(figure.drawing, *dict.fromkeys(["png", self.format]))
+        name = ""
+        if self.folder:
+            name = f"{figure.name}.{self.format}"
+            self.written.append(self.folder / name)
+            with replace_atomically(self.folder / name) as temporary:
+                temporary.write_bytes(images[-1])
+        pixels = struct.unpack(">II", images[0][16:24])
+        width, height = (round(each * _PIXELS_AN_INCH / DPI) for each in pixels)
+        caption = _caption(f"Figure {next(self._figures)}", figure.caption, name)
+        return (
+            f'<figure><img alt="{escape(figure.caption)}" width="{width}" height="{height}" '
+            f'src="data:image/png;base64,{base64.b64encode(images[0]).decode()}">\n'
+            f"{caption}</figure>"
+        )
+
+    def _table(self, table: Table) -> str:
+        name, text = "", table.caption
+        if self.folder:
+            name = f"{table.name}.csv"
+            self.written.append(self.folder / name)
+            write_table(self.folder / name, table.header, table.rows)
+        if len(table.rows) > table.shown:
+            text += f" The first {table.shown:,} of {len(table.rows):,} rows."
+        caption = _caption(f"Table {next(self._tables)}", text, name)
+        rows = "\n".join(_rows(table))
+        return f'<figure>{caption}\n<div class="scroll"><table>\n{rows}\n</table></div></figure>'
+
+
+def _rows(table: Table) -> Iterator[str]:
+    rows = table.rows[: table.shown]
+    columns = range(len(table.header))
+    texts = [not any(isinstance(row[i], Real) for row in rows) for i in columns]
+    aligned = [' class="text"' if text else "" for text in texts]
+    digits = [8 if name in table.exact else 4 for name in table.header]
+    yield f"<tr>{''.join(f'<th{aligned[i]}>{escape(table.header[i])}</th>' for i in columns)}</tr>"
+    for place, row in enumerate(rows):
+        cells = "".join(
+            f"<td{aligned[i]}>{escape(number(row[i], digits[i]))}</td>" for i in columns
+        )
+        yield f'<tr class="marked">{cells}</tr>' if place in table.marked else f"<tr>{cells}</tr>"
+
+
+def _caption(heading: str, text: str, file: str) -> str:
+    name = f" <code>{escape(file)}</code>" if file else ""
+    return f"<figcaption><b>{heading}.</b> {escape(text)}{name}</figcaption>"
