@@ -21,6 +21,11 @@ class Algorithm:
     derived: tuple[str, ...] = ("q", "tau0", "trails")
     """Its options whose defaults depend on the instance."""
 
+    @property
+    def options(self) -> set[str]:
+        """The options that it takes, apart from the budgets."""
+        return {*self.defaults, *self.derived}
+
 
 _PLAIN: Parameters = {"rho": 0.5, "iterations": 100, "candidates": 0, "local_search": "none"}
 _LISTED: Parameters = {
@@ -82,5 +87,19 @@ ALGORITHMS = {
             "rho": (0.1, 0.9),
             "ants": (50, 250),
         },
+    ),
+    "focused": Algorithm(
+        "focused colony",
+        {
+            "alpha": 1.0,
+            "beta": 1.0,
+            "rho": 0.5,
+            "candidates": 8,
+            "local_search": "3-opt",
+            "new_edges": 4,
+            "heat": 0.3,
+        },
+        {"beta": (0.0, 3.0), "rho": (0.05, 0.9), "new_edges": (2, 12), "heat": (0.0, 1.0)},
+        derived=("ants", "iterations"),
     ),
 }

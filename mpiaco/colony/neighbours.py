@@ -1,6 +1,7 @@
 """Which cities are worth joining: neighbour lists that reach across clusters, and a greedy tour."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,40 @@ from mpiaco.problems.metrics import geo_degrees
 Cities = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
+MOST_PRICED = 2000
+"""The most cities that `priced` solves an assignment problem for, which takes cubic time."""
+
 _LEAF = 8
 _BLOCK = 1 << 18
 """Matrix entries handled at once."""
+
+
+def priced(instance: Instance) -> tuple[Instance, Floats]:
+    """The instance net of a price for entering and one for leaving each city, and those prices.
+
+    Prices shorten all tours alike. Under directed costs, the duals of the assignment problem make
+    the edges of good tours stand out far better than their lengths do. Other prices are zero.
+    """
+    size = instance.size
+    if instance.symmetric or size > MOST_PRICED:
+        return instance, np.zeros((size, 2))
+    from scipy.optimize import linear_sum_assignment
+
+    matrix = instance.distances().copy()
+    np.fill_diagonal(matrix, np.inf)
+    cities, assigned = linear_sum_assignment(matrix)
+    entering, moved = np.zeros(size), cities
+    for _ in range(100):  # Bellman-Ford. Rounding could keep it going, and near enough will do.
+        leaving = matrix[moved, assigned[moved]] - entering[assigned[moved]]
+        least = (matrix[moved] - leaving[:, None]).min(axis=0)
+        moved = np.flatnonzero((least < entering)[assigned])
+        entering = np.minimum(entering, least)
+        if not len(moved):
+            break
+    leaving = matrix[cities, assigned] - entering[assigned]
+    matrix -= leaving[:, None] + entering
+    np.fill_diagonal(matrix, 0.0)
+    return replace(instance, matrix=matrix), np.column_stack([entering, leaving])
 
 
 def neighbour_lists(instance: Instance, count: int, incoming: bool = False) -> Cities:
@@ -50,16 +82,16 @@ def neighbour_lists(instance: Instance, count: int, incoming: bool = False) -> C
     return by_distance(np.take_along_axis(pool, unwanted.argsort(kind="stable")[:, :count], axis=1))
 
 
-def greedy_tour(instance: Instance, lists: Cities) -> NDArray[np.int32]:
+def greedy_tour(instance: Instance, lists: Cities, lengths: Floats) -> NDArray[np.int32]:
     """Join paths by their shortest edges: first those in `lists`, then those between the ends."""
     size, directed = instance.size, not instance.symmetric
     mates, far_ends = np.full(2 * size, -1), np.arange(size)
     points = _points(instance) if instance.matrix is None else None
     origins, paths, count = np.arange(size), size, 4
     while True:
-        a, b = np.repeat(origins, lists.shape[1]), lists.ravel()
-        order = instance.between(a, b).argsort(kind="stable")
-        match_greedily(a[order], b[order], directed, mates, far_ends)
+        order = lengths.argsort(axis=None, kind="stable")
+        a, b = origins[order // lists.shape[1]], lists.ravel()[order]
+        match_greedily(a, b, directed, mates, far_ends)
         free = np.flatnonzero(mates < 0)
         if len(free) == 2:
             break
@@ -74,6 +106,7 @@ def greedy_tour(instance: Instance, lists: Cities) -> NDArray[np.int32]:
             lists = origins[_nearest_points(points[origins], wanted)]
         else:
             lists = _nearest_entries(instance.distances(), origins, destinations, wanted + directed)
+        lengths = instance.between(origins[:, None], lists)
     following, port = mates.tolist(), int(free[(free % 2).argmin()])
     tour = []
     for _ in range(size):

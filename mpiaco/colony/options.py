@@ -73,6 +73,8 @@ OPTIONS = {
         Option("explorer_beta", float, "double: the explorers' beta.", 0, _POWER),
         Option("forager_alpha", float, "double: the foragers' alpha.", 0, _POWER),
         Option("forager_beta", float, "double: the foragers' beta.", 0, _POWER),
+        Option("new_edges", int, "focused: the edges in which an ant leaves its source.", 1, 50),
+        Option("heat", float, "focused: how readily a longer tour becomes the source.", 0, 100),
     )
 }
 

@@ -5,7 +5,7 @@ import numpy as np
 from mpiaco.colony.kernels.search.costs import FORMULAS, Costs
 from mpiaco.colony.kernels.search.moves import NEIGHBOUR, Search
 from mpiaco.colony.kernels.search.tour import new_tour
-from mpiaco.colony.neighbours import neighbour_lists
+from mpiaco.colony.neighbours import neighbour_lists, priced
 from mpiaco.problems import Instance
 
 NEIGHBOURS = 8
@@ -24,14 +24,16 @@ def prepare_search(
     """
     size, directed = instance.size, not instance.symmetric
     count = min(neighbours, size - 1) if size > 2 else 0
+    net, prices = priced(instance)
     lists = np.zeros((size, 1 + directed, count), NEIGHBOUR)
-    if count:
-        cities = np.arange(size)[:, None]
-        lists["city"][:, -1] = found = neighbour_lists(instance, count)
-        lists["length"][:, -1] = instance.between(cities, found)
-        if directed:
-            lists["city"][:, 0] = found = neighbour_lists(instance, count, incoming=True)
-            lists["length"][:, 0] = instance.between(found, cities)
+    cities = np.arange(size)[:, None]
+    for side in range(1 + directed if count else 0):
+        incoming = directed and side == 0
+        found = neighbour_lists(net, count, incoming)
+        lengths = instance.between(found, cities) if incoming else instance.between(cities, found)
+        row = lists[:, side]
+        row["city"], row["length"] = found, lengths
+        row["net"] = lengths - prices[found, int(incoming)]
 
     if dense or instance.coordinates is None:
         costs = Costs(0, instance.distances(), directed)
@@ -40,4 +42,4 @@ def prepare_search(
     queue = np.full(size + 2, size + 1, np.uint32)
     queue[size:] = size
     rows = lists.reshape(size * (1 + directed), count)
-    return Search(new_tour(size), costs, rows, queue, *METHODS[method])
+    return Search(new_tour(size), costs, rows, prices.ravel(), queue, *METHODS[method])

@@ -14,6 +14,8 @@ from mpiaco.problems.instance import MAX_MATRIX_CITIES
 from mpiaco.runs import Parameters, Value
 
 _PAPER_Q = 1000.0
+_BY_STRENGTH = ("focused", "mmas", "acs", "ras", "eas", "double")
+_MOST_CANDIDATES = 64
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Settings:
     explorer_beta: float | None = None
     forager_alpha: float | None = None
     forager_beta: float | None = None
+    new_edges: int | None = None
+    heat: float | None = None
 
     def as_parameters(self) -> dict[str, Value]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -69,7 +73,7 @@ def resolve(parameters: Parameters, instance: Instance) -> Settings:
         for power in given.keys() & {"alpha", "beta"}:
             shared = given.pop(power)
             given = {f"explorer_{power}": shared, f"forager_{power}": shared, **given}
-    if foreign := given.keys() - {*algorithm.defaults, *algorithm.derived, *BUDGETS}:
+    if foreign := given.keys() - algorithm.options - {*BUDGETS}:
         raise InputError(f"{min(foreign)} is not an option of the algorithm {name}")
 
     values = dict(algorithm.defaults)
@@ -79,13 +83,18 @@ def resolve(parameters: Parameters, instance: Instance) -> Settings:
         values = {key: value for key, value in values.items() if key not in BUDGETS}
     values.update(given, algorithm=name)
     for option in algorithm.derived:
-        if option not in values:
+        if option not in values and not (option in BUDGETS and given.keys() & BUDGETS):
             values[option] = _derive(option, values, instance)
 
     if values.get("trails") == "symmetric" and not instance.symmetric:
         raise InputError(f"trails cannot be symmetric: the costs of {instance.name} are not")
     if name == "mmas" and values["rho"] == 0:
         raise InputError("rho must be above 0 for mmas, whose upper limit is Q / (rho L)")
+    if name == "focused" and not 2 <= int(values["candidates"]) <= _MOST_CANDIDATES:
+        raise InputError(
+            f"candidates must be from 2 to {_MOST_CANDIDATES} for focused, "
+            f"not {values['candidates']}"
+        )
     return Settings(**values)  # type: ignore[arg-type]
 
 
@@ -94,8 +103,15 @@ def default_space(algorithm: str) -> Bounds:
 
 
 def strongest(instance: Instance, given: Parameters) -> Parameters:
-    """The options given, with the best algorithm for the instance if they name none."""
-    return {"algorithm": "mmas", **given}
+    """The options given, with the strongest algorithm that takes them all if they name none."""
+    takers = (name for name in _BY_STRENGTH if _takes(name, given))
+    return {"algorithm": next(takers, _BY_STRENGTH[0]), **given}
+
+
+def _takes(name: str, given: Parameters) -> bool:
+    if name == "focused" and given.get("candidates") == 0:
+        return False
+    return given.keys() <= {*ALGORITHMS[name].options, *BUDGETS}
 
 
 def _accept(name: str, value: object) -> Value:
@@ -109,6 +125,10 @@ def _accept(name: str, value: object) -> Value:
 def _derive(option: str, values: Parameters, instance: Instance) -> Value:
     if option == "trails":
         return "symmetric" if instance.symmetric else "directed"
+    if option == "ants":
+        return min(max(instance.size // 16, 4), 4096)
+    if option == "iterations":
+        return -(-_focused_tours(instance) // int(values["ants"]))
     if option == "elitists":
         return instance.size if values["local_search"] == "none" else values["ants"]
     follows_paper = values["algorithm"] in ("as", "double")
@@ -118,6 +138,10 @@ def _derive(option: str, values: Parameters, instance: Instance) -> Value:
         return 1.0
     share = instance.size if values["algorithm"] == "acs" else max(float(values["rho"]), 1e-3)
     return min(max(float(values["q"]) / (share * _greedy_length(instance)), 1e-300), 1e300)
+
+
+def _focused_tours(instance: Instance) -> int:
+    return min(max(200 * instance.size, 2000), 1_000_000 + 10 * instance.size)
 
 
 @functools.lru_cache(maxsize=256)

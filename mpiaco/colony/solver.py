@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.colony import focused_needs
 from mpiaco.colony.goal import Goal, KnownTours
 from mpiaco.colony.needs import check_fits, iteration_seconds
 from mpiaco.colony.settings import Settings, resolve
@@ -48,15 +49,27 @@ class Colony:
         return self._resolved[1]
 
     def check(self, parameters: Parameters, copies: int = 1) -> None:
-        check_fits(self.settings(parameters), self.instance, copies)
+        settings = self.settings(parameters)
+        check = focused_needs.check_fits if settings.algorithm == "focused" else check_fits
+        check(settings, self.instance, copies)
 
     def compile(self, parameters: Parameters) -> None:
-        from mpiaco.colony import dense
+        settings = self.settings(parameters)
+        if settings.algorithm == "focused":
+            from mpiaco.colony import focused
 
-        dense.load_kernels(self.settings(parameters).local_search != "none")
+            focused.load_kernels(self.instance)
+        else:
+            from mpiaco.colony import dense
+
+            dense.load_kernels(settings.local_search != "none")
 
     def predicted_seconds(self, parameters: Parameters) -> float:
         settings = self.settings(parameters)
+        if settings.algorithm == "focused":
+            return min(
+                focused_needs.run_seconds(settings, self.instance), settings.time or math.inf
+            )
         iterations = settings.most_evaluations / settings.ants
         building, updating = iteration_seconds(settings, self.instance.size, self._tours(settings))
         whole = 1e-4 + 3e-9 * self.instance.size**2 + iterations * (building + updating)
@@ -64,6 +77,8 @@ class Colony:
 
     def useful_ranks(self, parameters: Parameters) -> int:
         settings = self.settings(parameters)
+        if settings.algorithm == "focused":
+            return focused_needs.useful_ranks(settings)
         if settings.algorithm == "acs":
             return 1
         building, updating = iteration_seconds(settings, self.instance.size, self._tours(settings))
@@ -74,6 +89,10 @@ class Colony:
         if self.instance.size == 1:
             only = np.zeros(1, np.int32)
             return Outcome(0.0, only, np.ones(1, np.int64), np.zeros(1), 1, 0.0)
+        if settings.algorithm == "focused":
+            from mpiaco.colony import focused
+
+            return focused.run(self.instance, settings, self.goal.stop_at, seed, team, tick)
         return self._dense(settings).run(seed, team, tick)
 
     def best_of_each_iteration(

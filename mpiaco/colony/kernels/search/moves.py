@@ -25,7 +25,8 @@ from mpiaco.colony.kernels.search.tour import (
 )
 from mpiaco.jit import inline, routine
 
-NEIGHBOUR = np.dtype([("city", "u4"), ("length", "f8")], align=True)
+NEIGHBOUR = np.dtype([("city", "u4"), ("length", "f8"), ("net", "f8")], align=True)
+"""`net` is the length less the price of the port at the neighbour's end."""
 
 LONGEST_REVERSAL = 50
 """Under directed costs, the most cities that a 2-opt move turns round. Each must be priced."""
@@ -39,7 +40,10 @@ class Search(NamedTuple):
     tour: Tour
     costs: Costs
     neighbours: NDArray[Any]
-    """Nearest first. A row for each city or, under directed costs, for each port."""
+    """Least `net` first. A row for each city or, under directed costs, for each port."""
+    prices: NDArray[np.float64]
+    """Of each port. Every tour pays them all, so they alter no gain, but a half-made move is
+    judged net of them, and that tells better whether it is worth going on with."""
     queue: NDArray[np.uint32]
     """A linked list. Each city's word names the next city, or `size` for the last one, or is
     `size + 1` if the city is not queued. The words `size` and `size + 1` are the head and tail."""
@@ -151,13 +155,14 @@ def _best_move(
     origin, leaving = locate(tour, p2 >> 1)
     # Places are counted from t2 (0) away from t1 (size - 1), and "on" means in that direction.
     backward = signed(leaving == p2)
-    best, most, best_removed = 0, 0.0, removed
+    price = search.prices[p1]
+    best, most, best_removed = 0, price, removed
 
     for i in range(neighbours.shape[1]):
         third = neighbours[p2 >> shift, i]
-        g1 = g0 - third.length
-        if not g1 > 0.0:
+        if not g0 - third.net > price:
             break
+        g1 = g0 - third.length
         at3, on3 = _ahead(tour, signed(third.city), origin, backward)
         if at3 == size - 1 or (at3 == 1 and not directed):
             continue
@@ -174,9 +179,9 @@ def _best_move(
                 break
             for j in range(neighbours.shape[1]):
                 fifth = neighbours[p4 >> shift, j]
-                g3 = g2 - fifth.length
-                if not g3 > 0.0:
+                if not g2 - fifth.net > price:
                     break
+                g3 = g2 - fifth.length
                 at5, on5 = _ahead(tour, signed(fifth.city), origin, backward)
                 if splits:  # t5 must open the cycle, on either side
                     if at5 >= at3:
@@ -196,9 +201,11 @@ def _best_move(
                         if _shortest_path(at3 + splits, at5 + 1 - back, size) <= search.carried:
                             _write(tour.pairs, p1, p2, p3, p4, p5, p6)
                             return 3, True, removed3
-                    elif tentative and g4 > most and max(end.stamp, ports[p3].stamp) < chain:
-                        _write(tour.pairs, p1, p2, p3, p4, p5, p6)
-                        best, most, best_removed = 3, g4, removed3
+                    elif tentative:
+                        net = g4 - search.prices[p6]
+                        if net > most and max(end.stamp, ports[p3].stamp) < chain:
+                            _write(tour.pairs, p1, p2, p3, p4, p5, p6)
+                            best, most, best_removed = 3, net, removed3
     return best, False, best_removed
 
 
@@ -233,7 +240,7 @@ def _reversal(search: Search, p1: int) -> int:
     origin, leaving = locate(tour, p2 >> 1)
     for i in range(search.neighbours.shape[1]):
         third = search.neighbours[p2 ^ 1, i]
-        if not third.length < ports[p1].length:
+        if not third.net < ports[p1].length - search.prices[p1]:
             break
         cities, on3 = _ahead(tour, signed(third.city), origin, signed(leaving == p2))
         if 1 < cities <= LONGEST_REVERSAL:

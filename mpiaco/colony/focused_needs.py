@@ -1,0 +1,34 @@
+"""The time and the memory that a focused colony needs, from formulas."""
+
+import psutil
+
+from mpiaco.colony.settings import Settings
+from mpiaco.errors import InputError
+from mpiaco.problems import Instance
+
+_EDGE_SECONDS = {"none": 0.2e-6, "2-opt": 0.5e-6, "or-opt": 1.5e-6, "3-opt": 4e-6}
+"""An ant's time for each of its new edges."""
+_SLICE_SECONDS = 5e-5
+"""A rank's share of an iteration must outlast this, or the exchange takes what sharing gains."""
+
+
+def _ant_seconds(settings: Settings) -> float:
+    return _EDGE_SECONDS[settings.local_search] * (settings.new_edges or 1)
+
+
+def run_seconds(settings: Settings, instance: Instance) -> float:
+    return 2e-4 + 5e-6 * instance.size + settings.most_evaluations * _ant_seconds(settings)
+
+
+def useful_ranks(settings: Settings) -> int:
+    return max(int(settings.ants * _ant_seconds(settings) / _SLICE_SECONDS), 1)
+
+
+def check_fits(settings: Settings, instance: Instance, copies: int) -> None:
+    """Refuse a colony that this machine cannot hold `copies` of."""
+    each = instance.size * (300 + 120 * settings.candidates)
+    if each * copies > (memory := psutil.virtual_memory().available):
+        raise InputError(
+            f"focused on {instance.size:,} cities needs {each / 1e9:.1f} GB a rank; {copies} "
+            f"would not fit in {memory / 1e9:.1f} GB: use fewer ranks or fewer --candidates"
+        )
