@@ -1,4 +1,4 @@
-"""The distance formulas of TSPLIB (Reinelt, 1991), and the plain Euclidean one.
+"""The distance formulas of TSPLIB (Reinelt, 1991), and two that are not rounded.
 
 Each takes the coordinates of two cities, as scalars or as arrays that broadcast, and calls nothing
 but NumPy ufuncs, so numba can compile it as it stands. Each uses only operations that IEEE 754
@@ -112,12 +112,44 @@ def geo(x1: Real, y1: Real, x2: Real, y2: Real) -> Real:
     return np.floor(6378.388 * 16.0 * tangent * (1.0 - series) + 1.0)
 
 
+def great_circle(x1: Real, y1: Real, z1: Real, x2: Real, y2: Real, z2: Real) -> Real:
+    """Kilometres over the Earth's mean sphere, between points from `on_unit_sphere`."""
+    near = np.sqrt(np.square(x1 - x2) + np.square(y1 - y2) + np.square(z1 - z2))
+    far = np.sqrt(np.square(x1 + x2) + np.square(y1 + y2) + np.square(z1 + z2))
+    # The tangent of an eighth of the arc is below 0.42, where Euler's arctangent converges fast.
+    tangent = near / (2.0 + far + np.sqrt(8.0 + 4.0 * far))
+    secant_squared = 1.0 + tangent * tangent
+    ratio = tangent * tangent / secant_squared
+    series = 1.0 + ratio
+    for k in range(34, 0, -2):
+        series = 1.0 + series * ratio * (k / (k + 1.0))
+    return 8.0 * 6371.0088 * series * tangent / secant_squared
+
+
+def on_unit_sphere(latitude: Real, longitude: Real) -> Real:
+    """Rows of x, y and z, from decimal degrees. A library's sine would vary with the CPU."""
+
+    def sine(degrees: Real) -> Real:
+        turns = np.rint(degrees / 180.0)
+        angle = (degrees - 180.0 * turns) * (np.pi / 180.0)
+        series = 1.0
+        for k in range(22, 0, -2):
+            series = 1.0 - series * angle * angle / (k * (k + 1))
+        return np.where(turns % 2, -angle, angle) * series
+
+    radius = sine(90.0 - np.abs(latitude))
+    return np.column_stack(
+        [radius * sine(90.0 - np.abs(longitude)), radius * sine(longitude), sine(latitude)]
+    )
+
+
 class Metric(NamedTuple):
     distance: Callable[..., Real]
     axes: int
 
 
 EXPLICIT = "EXPLICIT"
+UNROUNDED = ("EUCLIDEAN", "GREAT_CIRCLE")
 METRICS = {
     "EUC_2D": Metric(euc_2d, 2),
     "CEIL_2D": Metric(ceil_2d, 2),
@@ -131,4 +163,5 @@ METRICS = {
     "XRAY1": Metric(_xray(1.0, 1.0, 1.0), 3),
     "XRAY2": Metric(_xray(1.25, 1.5, 1.15), 3),
     "EUCLIDEAN": Metric(euclidean, 2),
+    "GREAT_CIRCLE": Metric(great_circle, 3),
 }

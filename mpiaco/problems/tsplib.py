@@ -19,6 +19,7 @@ from mpiaco.problems.metrics import EXPLICIT, METRICS
 from mpiaco.problems.sections import Document, Section, naming, read_document
 from mpiaco.tables import quoted
 
+_TYPES = [EXPLICIT, *(name for name in METRICS if name != "GREAT_CIRCLE")]
 _SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION")
 
 # Whether each row is listed right of the diagonal, and whether with it. The matrix is symmetric,
@@ -49,7 +50,7 @@ def read_tsplib(path: str | Path) -> Instance:
             if display is None and (nodes := document.sections.get("NODE_COORD_SECTION")):
                 axes = 3 if len(nodes.numbers()) == 4 * size else 2
                 display = _points(nodes, size, axes)[:, :2]
-            instance = Instance.from_matrix(_matrix(document, size), name, display)
+            instance = Instance.from_matrix(_matrix(document, size), name, display, False)
         else:
             points = _points(_section(document, "NODE_COORD_SECTION"), size, METRICS[metric].axes)
             instance = Instance.from_coordinates(points, name, metric, display)
@@ -68,10 +69,8 @@ def _check_problem(document: Document) -> None:
         hint = "" if document.keywords or document.sections else "; this is not a TSPLIB file"
         raise InputError(f"{' and '.join(missing)} missing{hint}")
     metric = document.keywords["EDGE_WEIGHT_TYPE"]
-    if metric != EXPLICIT and metric not in METRICS:
-        raise InputError(
-            f"EDGE_WEIGHT_TYPE {quoted(metric)} is not one of {', '.join([EXPLICIT, *METRICS])}"
-        )
+    if metric not in _TYPES:
+        raise InputError(f"EDGE_WEIGHT_TYPE {quoted(metric)} is not one of {', '.join(_TYPES)}")
     if metric != EXPLICIT and "EDGE_WEIGHT_SECTION" in document.sections:
         raise InputError(f"an EDGE_WEIGHT_SECTION needs EDGE_WEIGHT_TYPE EXPLICIT, not {metric}")
 

@@ -19,10 +19,10 @@ def test_embedded_instances_come_with_an_optimal_tour(name, size, optimum):
 
 def test_the_optimum_follows_the_data_and_not_the_name():
     points = load_instance("berlin52").coordinates.copy()
-    assert Instance.from_coordinates(points, "renamed").optimum == 7542
+    assert Instance.from_coordinates(points, "renamed", "EUC_2D").optimum == 7542
     assert Instance.from_coordinates(points, "berlin52", "CEIL_2D").optimum is None
     points[7, 0] += 1
-    edited = Instance.from_coordinates(points, "berlin52")
+    edited = Instance.from_coordinates(points, "berlin52", "EUC_2D")
     assert edited.optimum is None
     assert edited.optimal_tour is None
 
@@ -82,7 +82,7 @@ def test_costs_have_a_direction_but_no_start():
     [
         (lambda: Instance.from_matrix([[0, 1], [-1, 0]]), "row 2, column 1 is -1"),
         (lambda: Instance.from_matrix([[0, np.nan], [1, 0]]), "row 1, column 2 is nan"),
-        (lambda: Instance.from_matrix([[0, np.inf], [1, 0]]), "is inf"),
+        (lambda: Instance.from_matrix([[0, -np.inf], [1, 0]]), "is -inf"),
         (lambda: Instance.from_matrix(np.ones((5, 6))), "5x6, not square"),
         (lambda: Instance.from_matrix([[0, 1], [1]]), "regular array"),
         (lambda: Instance.from_matrix(np.ones((0, 0))), "at least one city"),

@@ -56,7 +56,7 @@ def scattered(metric, count):
     return np.random.default_rng(1).integers(-720, 720, (count, METRICS[metric].axes)) / 4
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [name for name in METRICS if name != "GREAT_CIRCLE"])
 def test_the_matrix_follows_the_definition_across_tiles(metric):
     points = scattered(metric, 270).tolist()
     definition = DEFINITIONS[metric.split("_")[0]]
@@ -66,7 +66,7 @@ def test_the_matrix_follows_the_definition_across_tiles(metric):
     np.testing.assert_array_equal(instance.between(*np.indices((270, 270))), expected)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [name for name in METRICS if name != "GREAT_CIRCLE"])
 def test_numba_compiles_the_same_function_to_the_same_bits(metric):
     points = scattered(metric, 400)
     a, b = points[:200], points[200:]
@@ -78,3 +78,20 @@ def test_numba_compiles_the_same_function_to_the_same_bits(metric):
 def test_geo_handles_equal_and_opposite_places():
     places = [[10.3, 20.3], [10.3, 20.3], [-10.3, -159.3]]
     assert Instance.from_coordinates(places, metric="GEO").distances()[0].tolist() == [0, 1, 20039]
+
+
+def test_great_circles_follow_the_haversine_formula():
+    rng = np.random.default_rng(3)
+    degrees = rng.uniform((-90, -180), (90, 360), (300, 2))
+    degrees[100:200] = degrees[0] + rng.uniform(-0.01, 0.01, (100, 2))
+    lat, lon = np.radians(degrees).T
+    across = np.cos(lat) * np.cos(lat[:, None]) * np.sin((lon - lon[:, None]) / 2) ** 2
+    expected = 2 * 6371.0088 * np.arcsin(np.sqrt(np.sin((lat - lat[:, None]) / 2) ** 2 + across))
+    found = Instance.from_degrees(degrees).distances()
+    np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-10)
+
+
+def test_the_poles_and_the_date_line_are_not_special():
+    globe = Instance.from_degrees([[90, 10], [90, -70], [-90, 0], [12, 180], [12, -180]])
+    assert globe.between([0, 3], [1, 4]).tolist() == [0, 0]
+    assert globe.between(0, 2) == pytest.approx(np.pi * 6371.0088, rel=1e-14)

@@ -107,7 +107,9 @@ def test_awkward_files_have_the_right_shortest_tour(name, shortest, warning, cap
     ],
 )
 def test_every_way_of_saving_gives_the_same_instance(path, text):
-    assert load(path, text) == Instance.from_coordinates([[0.5, 0], [30.5, 0], [30.5, 40]], "saved")
+    assert load(path, text) == Instance.from_coordinates(
+        [[0.5, 0], [30.5, 0], [30.5, 40]], "saved", "EUC_2D"
+    )
 
 
 def test_a_gzipped_file_is_read_and_named_after_itself(tmp_path):
@@ -140,7 +142,7 @@ def test_every_triangle_gives_the_matrix_however_it_is_wrapped(path, n, side, di
     kept = [(i, j) for i, j in cells if (diag if i == j else (i < j) == (side == "UPPER"))]
     header = MATRIX.split("30")[0].replace("3", str(n)).replace("UPPER_ROW", f"{side}{diag}_{by}")
     text = header + "".join(str(matrix[cell]) + random.choice(" \n") for cell in kept)
-    assert load(path, text) == Instance.from_matrix(matrix, "saved")
+    assert load(path, text) == Instance.from_matrix(matrix, "saved", own_units=False)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +167,7 @@ def test_every_triangle_gives_the_matrix_however_it_is_wrapped(path, n, side, di
         (POINTS.replace("40", "nan"), "city 3 is nan"),
         (MATRIX.replace("50", "1,050"), "line 5: .*may mean 1.050 or 1050"),
         (MATRIX.replace("40", "-40"), "row 2, column 3 is -40"),
-        (MATRIX.replace("40", "inf"), "row 2, column 3 is inf"),
+        (MATRIX.replace("40", "nan"), "row 2, column 3 is nan"),
         (MATRIX.replace("UPPER_ROW", "FUNCTION"), "EDGE_WEIGHT_FORMAT 'FUNCTION'"),
         ("", "not a TSPLIB file"),
     ],
