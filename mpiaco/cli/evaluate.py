@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mpiaco.cli.common import options, output
+from mpiaco.words import interval
 
 if TYPE_CHECKING:
     from mpiaco.study.evaluation import Evaluation, TupleEvaluation
@@ -57,58 +58,41 @@ def show(evaluation: Evaluation) -> None:
 
 
 def _verdict(evaluation: Evaluation) -> None:
-    success, target, k = evaluation.success, evaluation.target, evaluation.resampling.k
-    goal = f"{target.value:.15g} ({target.source})"
-    if evaluation.instance:
-        goal += f" on {evaluation.instance}"
-    subject = f"One run of tuple {evaluation.winner} reaches {goal}"
-    if success.hits and not success.fresh and len(evaluation.tuples) > 1:
-        # The runs that chose the winner flatter it, so only the interval is fit to quote.
-        output.say(f"{subject} with probability between {success.low:.3g} and {success.high:.3g}.")
-    elif success.hits:
-        odds = f", about 1 in {1 / success.p:,.0f}" if success.p <= 0.2 else ""
-        output.say(f"{subject} with probability {success.p:.3g}{odds}.")
-    else:
-        output.say(f"{subject} with probability at most {success.high:.3g}.")
-
-    parameters = evaluation.winning_tuple.parameters or {}
-    judged = evaluation.confirmation or evaluation.winning_tuple
-    runs = output.counted(judged.runs, "fresh run" if success.fresh else "run")
-    lines = {
-        "Parameters": ", ".join(f"{name} {output.number(v)}" for name, v in parameters.items()),
-        "Evidence": f"{judged.hits:,} of {runs} reached it",
-        "Method": success.method,
-        "One run": _interval((success.p, success.low, success.high)) + ", a 95% interval",
-        f"Any of {k:,}": _interval(success.within(k)) if k > 1 else "",
-    }
-    for label, text in lines.items():
-        if text:
-            output.say(f"  {label:11} {text}")
+    verdict = evaluation.verdict
+    output.say(verdict.headline)
+    width = max(map(len, verdict.facts))
+    for label, text in verdict.facts.items():
+        output.say(f"  {label:{width}}  {text}")
+    if verdict.contradiction:
+        output.say(verdict.contradiction)
     for note in evaluation.notes:
         output.say(f"Note: {note}")
 
 
 def _counts(evaluation: Evaluation, rows: Sequence[TupleEvaluation]) -> None:
-    rule = "fitted probability" if evaluation.preset == "paper" else "hits, then mean"
-    title = f"Counted in the {evaluation.stage} stage" if evaluation.stage else "Counted"
+    rule = "fitted probability" if evaluation.preset == "paper" else "success, then mean"
+    title = f"Measured in the {evaluation.stage} stage" if evaluation.stage else "Counted"
     title += f", ranked by {rule}"
     if len(rows) < len(evaluation.tuples):
         title += f" ({len(rows)} of {len(evaluation.tuples):,} tuples; --json has all)"
     labelled = [(str(row.index), row) for row in rows]
     if evaluation.confirmation:
         labelled.append((f"{evaluation.winner} fresh", evaluation.confirmation))
+    hazards = any(row.hazard for row in rows)
+    header = ["tuple", "runs", "best", "mean", "hits", "counted [95%]", "Beta posterior [95%]"]
     output.table(
-        ["tuple", "runs", "best", "mean", "hits", "p [95%]", "Beta posterior [95%]"],
+        header + ["hazard [95%]"] * hazards,
         (
             [
                 label,
                 row.runs,
-                f"{row.best:.10g}",
+                output.number(row.best, 10),
                 output.number(row.mean, 6),
                 row.hits,
-                _interval(row.counted),
-                _interval(row.posterior[2:]),
+                interval(row.counted),
+                interval(row.posterior[2:]),
             ]
+            + [interval(row.hazard) if row.hazard else None] * hazards
             for label, row in labelled
         ),
         title,
@@ -132,7 +116,7 @@ def _extrapolation(evaluation: Evaluation, rows: Sequence[TupleEvaluation]) -> N
                 f"{row.hits}/{row.runs}",
                 row.fits.best.family,
                 f"{row.fits.best.p:.3g}",
-                *(map(_interval, (row.bootstrap.one, row.bootstrap.k)) if row.bootstrap else []),
+                *(map(interval, (row.bootstrap.one, row.bootstrap.k)) if row.bootstrap else []),
             ]
             for row in rows
         ),
@@ -142,14 +126,9 @@ def _extrapolation(evaluation: Evaluation, rows: Sequence[TupleEvaluation]) -> N
         indices = ", ".join(str(row.index) for row in rows if row.fits.note == note)
         output.say(f"Tuple {indices}: {note}.")
 
-    fits, success = evaluation.winning_tuple.fits, evaluation.success
+    fits = evaluation.winning_tuple.fits
     if fits.best.aic is None:
         return
-    if not success.low <= fits.best.p <= success.high:
-        output.say(
-            f"The counted runs contradict the extrapolation for tuple {evaluation.winner}: "
-            f"{fits.best.p:.3g} lies outside [{success.low:.3g}, {success.high:.3g}]."
-        )
     output.say()
     output.table(
         ["law", "LL", "AIC", "AICc", "BIC", tail],
@@ -166,7 +145,3 @@ def _extrapolation(evaluation: Evaluation, rows: Sequence[TupleEvaluation]) -> N
         ),
         f"The laws fitted to tuple {evaluation.winner}",
     )
-
-
-def _interval(figures: Iterable[float]) -> str:
-    return "{:.3g} [{:.3g}, {:.3g}]".format(*figures)

@@ -1,5 +1,6 @@
 """The chance of reaching a target, from counted hits."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,9 +33,14 @@ class Posterior(NamedTuple):
     high: float
 
 
+def with_rounding(target: float | NDArray[np.float64]) -> NDArray[np.float64]:
+    """The greatest cost that counts as the target. Whole numbers that differ never tie."""
+    return target + np.minimum(ROUNDING * np.abs(target), 0.25)
+
+
 def meets(costs: ArrayLike, target: float | NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which costs reach the target, up to rounding. Whole numbers that differ never tie."""
-    return np.asarray(costs) <= target + np.minimum(ROUNDING * np.abs(target), 0.25)
+    """Which costs reach the target, up to rounding."""
+    return np.asarray(costs) <= with_rounding(target)
 
 
 def count_hits(costs: ArrayLike, target: float) -> int:
@@ -72,3 +78,10 @@ def at_least_once(p: ArrayLike, k: int) -> NDArray[np.float64]:
     """1 - (1 - p)^k, without losing a tiny p."""
     with np.errstate(divide="ignore"):
         return -np.expm1(k * np.log1p(-np.asarray(p, dtype=float)))
+
+
+def runs_for_confidence(p: float, confidence: float) -> int | None:
+    """The fewest runs of which at least one succeeds with that chance. None if out of all reach."""
+    if p < 1e-18:
+        return None
+    return 1 if p >= confidence else math.ceil(math.log1p(-confidence) / math.log1p(-p))

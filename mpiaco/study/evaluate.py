@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from mpiaco.errors import InputError
-from mpiaco.stats.counting import count_hits, counted_after_selection, meets
+from mpiaco.stats.counting import TAIL, count_hits, counted_after_selection, meets
+from mpiaco.stats.hazard import best_estimate
 from mpiaco.study.checks import check_choice, check_seed_and_target
 from mpiaco.study.evaluation import Evaluation, Resampling, Success, TupleEvaluation
 from mpiaco.study.evidence import Evidence, from_study, from_table
+from mpiaco.study.known import Target
 from mpiaco.study.location import Source
 from mpiaco.study.protocol import DEFAULT_SEED, PRESETS
-from mpiaco.study.winner import Target, choose_target, pick_winner, rank_tuples
-
-__all__ = ["check_resampling", "choose_target", "evaluate", "pick_winner"]
+from mpiaco.study.sample import Sample
+from mpiaco.study.store import Study
+from mpiaco.study.winner import choose_target, rank_tuples
 
 MOST_DRAWS = 10_000_000
 MOST_K = 10**15
@@ -26,7 +28,7 @@ _NEAR_MISS = 1e-6
 def evaluate(
     instance: Source | None = None,
     *,
-    study: str | Path | None = None,
+    study: str | Path | Study | None = None,
     costs: str | Path | None = None,
     target: float | None = None,
     bootstrap: int = 10_000,
@@ -63,7 +65,7 @@ def check_resampling(bootstrap: int, k: int) -> None:
 def _judge(
     evidence: Evidence, given: float | None, preset: str | None, resampling: Resampling
 ) -> Evaluation:
-    target = choose_target(given, evidence.optimum, [evidence.all_costs])
+    target = choose_target(given, evidence.optimum, [evidence.all_costs], evidence.known)
     best = evidence.all_costs.min()
     if target.source == "known optimum" and not meets(target.value, best):
         raise InputError(
@@ -71,12 +73,20 @@ def _judge(
             f"{target.value:.15g}: name the instance that was solved, or give --target"
         )
 
-    def row(index: int, costs: np.ndarray) -> TupleEvaluation:
-        parameters = evidence.parameters.get(index)
-        return TupleEvaluation(index, parameters, costs, target.value, resampling)
+    known = evidence.known if evidence.known and evidence.known.is_for(target.value) else None
 
-    order = rank_tuples(evidence.costs, target.value, preset)
-    tuples = tuple(row(index, evidence.costs[index]) for index in order)
+    def usable(sample: Sample) -> Sample:
+        return sample if known else sample.without_hazards()
+
+    def row(index: int, sample: Sample) -> TupleEvaluation:
+        parameters, complete = evidence.parameters.get(index), bool(known and known.complete)
+        return TupleEvaluation(
+            index, parameters, usable(sample), target.value, resampling, complete
+        )
+
+    samples = {index: usable(sample) for index, sample in evidence.samples.items()}
+    order = rank_tuples(samples, target.value, preset)
+    tuples = tuple(row(index, samples[index]) for index in order)
     confirmation = row(*evidence.confirmation) if evidence.confirmation else None
     judged = confirmation or tuples[0]
     # A best-found target is a hit by construction for the run that found it.
@@ -87,6 +97,17 @@ def _judge(
     success = _success(judged, rivals, set_target, fresh=confirmation is not None)
 
     notes = [*evidence.notes, *_target_notes(evidence, target)]
+    if (
+        evidence.known
+        and not known
+        and any(s.hazards is not None for s in evidence.samples.values())
+    ):
+        notes.append(
+            f"The runs summed their hazard for the target {evidence.known.target.value:.15g}, so "
+            f"here they are only counted. A study with --target {target.value:.15g} would have one."
+        )
+    if failures := judged.sample.failures:
+        notes.append(f"{failures:,} of the winner's runs failed. They count as misses.")
     if judged.index != order[0]:
         notes.append(
             f"Tuple {order[0]} ranks first here, but tuple {judged.index} was chosen earlier, for "
@@ -103,15 +124,20 @@ def _judge(
         preset=preset,
         resampling=resampling,
         notes=tuple(notes),
+        known=known,
+        study=evidence.study,
     )
 
 
 def _success(
     judged: TupleEvaluation, rivals: tuple[TupleEvaluation, ...], set_target: bool, fresh: bool
 ) -> Success:
-    """Count the winner's hits. `rivals` are the tuples that it beat on these very runs."""
+    """The winner's chance. `rivals` are the tuples that it beat on these very runs."""
     hits, runs = judged.hits - set_target, judged.runs - set_target
-    method = ["counted"]
+    hazard, estimator = best_estimate(
+        hits, runs, judged.sample.hazards, judged.complete, TAIL / (len(rivals) + 1)
+    )
+    method = [estimator]
     if set_target:
         method.append("without the run that set the target")
     if rivals:
@@ -119,6 +145,8 @@ def _success(
             f"on the runs that chose the winner among {len(rivals) + 1:,} tuples: "
             "p is optimistic, and the interval allows for the choice"
         )
+    if estimator == "hazard":
+        return Success(*hazard, ", ".join(method), hits, runs, fresh)
     rival_hits, rival_runs = [row.hits for row in rivals], [row.runs for row in rivals]
     p, low, _ = counted_after_selection([hits, *rival_hits], [runs, *rival_runs], 0)
     # The upper end keeps every hit: where costs often tie, it would be too low without that one.
@@ -130,6 +158,11 @@ def _target_notes(evidence: Evidence, target: Target) -> Iterator[str]:
     if target.source == "best found":
         cause = "No optimum is known" if evidence.instance else "No instance was named"
         yield f"{cause}, so the target is the best cost found. The optimum may lie below it."
+    if target.source == "best of a search":
+        yield (
+            "No optimum is known, so the target is the best cost of a search made beforehand. "
+            "The optimum may lie below it."
+        )
     if evidence.optimum is not None and not meets(evidence.optimum, target.value):
         yield f"The target is below the optimum, {evidence.optimum:.15g}, so no tour reaches it."
     misses = evidence.all_costs[~meets(evidence.all_costs, target.value)]

@@ -10,12 +10,13 @@ from mpiaco.errors import InputError
 from mpiaco.problems import load_instance
 from mpiaco.runs import Parameters
 from mpiaco.stats.families import Floats
+from mpiaco.study.known import Known
 from mpiaco.study.location import Source, default_path
 from mpiaco.study.protocol import DEFAULT_INSTANCE
-from mpiaco.study.ranking import costs_by_tuple
 from mpiaco.study.revision import instance_change
+from mpiaco.study.sample import Sample, samples_by_tuple
 from mpiaco.study.stage import missing_runs
-from mpiaco.study.store import read_study
+from mpiaco.study.store import Study, read_study
 from mpiaco.study.tuples import read_costs
 
 LARGEST_COST = 1e100
@@ -28,19 +29,25 @@ _DESCRIBED = ("exploit", "explore", "solve")
 class Evidence:
     instance: str | None
     optimum: float | None
-    costs: Mapping[int, Floats]
+    samples: Mapping[int, Sample]
     """The runs on which tuples are compared."""
     all_costs: Floats
-    """Every run's cost, from whatever stage."""
-    confirmation: tuple[int, Floats] | None = None
-    """The tuple that was chosen on `costs`, and its later runs."""
+    """Every run's cost, from whatever stage. Failed runs have none."""
+    confirmation: tuple[int, Sample] | None = None
+    """The tuple that was chosen on `samples`, and its later runs."""
     parameters: Mapping[int, Parameters] = field(default_factory=dict)
     stage: str | None = None
     target: float | None = None
     preset: str | None = None
     notes: tuple[str, ...] = ()
+    study: Path | None = None
+    known: Known | None = None
+    precision: float | None = None
+    """What the confirmation was sized for."""
 
     def __post_init__(self) -> None:
+        if not len(self.all_costs):
+            raise InputError("every run failed, so there is nothing to evaluate")
         extreme = self.all_costs[np.abs(self.all_costs).argmax()]
         if not abs(extreme) <= LARGEST_COST:
             raise InputError(f"the cost {extreme:g} is beyond the limit of {LARGEST_COST:g}")
@@ -53,23 +60,23 @@ def from_table(instance: Source | None, path: str | Path) -> Evidence:
     return Evidence(
         instance=named.name if named else None,
         optimum=named.optimum if named else None,
-        costs=costs,
+        samples={index: Sample(part) for index, part in costs.items()},
         all_costs=np.concatenate(list(costs.values())),
     )
 
 
-def from_study(instance: Source | None, study: str | Path | None) -> Evidence:
+def from_study(instance: Source | None, study: str | Path | Study | None) -> Evidence:
     """The runs of the given study, or else of the instance's default one."""
     named = None if instance is None else load_instance(instance)
     if study is None:
         named = named or load_instance(DEFAULT_INSTANCE)
         study = default_path(named)
-    path = Path(study)
-    stored = read_study(path)
+    stored = study if isinstance(study, Study) else read_study(study)
+    path = stored.path
     runs = {
-        name: costs
+        name: samples
         for name in (*_DESCRIBED, "confirm")
-        if name in stored.stages and (costs := costs_by_tuple(stored.outcomes(name)))
+        if name in stored.stages and (samples := samples_by_tuple(stored.outcomes(name)))
     }
     described = next((name for name in _DESCRIBED if name in runs), None)
     if described is None:
@@ -90,12 +97,17 @@ def from_study(instance: Source | None, study: str | Path | None) -> Evidence:
     return Evidence(
         instance=problem.name,
         optimum=problem.optimum,
-        costs=runs[described],
-        all_costs=np.concatenate([part for costs in runs.values() for part in costs.values()]),
+        samples=runs[described],
+        all_costs=np.concatenate(
+            [part.finished for each in runs.values() for part in each.values()]
+        ),
         confirmation=confirmation,
         parameters=stage.tuples,
         stage=described,
         target=stage.settings.get("target"),
         preset=stage.settings.get("preset"),
         notes=tuple(notes),
+        study=path,
+        known=Known.stored_in(stage.settings),
+        precision=stored.stages["confirm"].settings.get("precision") if confirmation else None,
     )

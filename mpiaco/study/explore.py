@@ -95,17 +95,22 @@ def explore(
     return Exploration(problem.name, writer.path, ranked, varied, seconds, rank_by)
 
 
+def explored_order(study: Study) -> list[int]:
+    """The indices of a stored exploration, in the order that its `rank_by` gives them."""
+    costs = costs_by_tuple(study.outcomes("explore"))
+    return rank_by_statistic(costs, study.stages["explore"].settings["rank_by"])
+
+
 def best_explored(study: Study, count: int) -> dict[int, Parameters]:
     """The top tuples of a stored exploration, with just the parameters that it varied."""
     stage = study.stages["explore"]
-    costs = costs_by_tuple(study.outcomes("explore"))
     return {
         index: {
             name: stage.tuples[index][name]
             for name in stage.settings["varied"]
             if name in stage.tuples[index]
         }
-        for index in rank_by_statistic(costs, stage.settings["rank_by"])[:count]
+        for index in explored_order(study)[:count]
     }
 
 

@@ -2,54 +2,67 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mpiaco.errors import InputError
-from mpiaco.stats.counting import count_hits, counted
+from mpiaco.stats.counting import count_hits, counted, meets
 from mpiaco.stats.fitting import fit_families
+from mpiaco.study.known import Known, Target
+from mpiaco.study.sample import Sample
+
+NEGLIGIBLE = 1e-12
+"""A chance below this is of use to nobody, and its estimate hangs on a single run."""
 
 
-class Target(NamedTuple):
-    value: float
-    source: Literal["given", "known optimum", "best found"]
-
-
-def choose_target(given: float | None, optimum: float | None, costs: Iterable[ArrayLike]) -> Target:
-    """The given target, else the known optimum, else the least cost in any of the arrays."""
+def choose_target(
+    given: float | None,
+    optimum: float | None,
+    costs: Iterable[ArrayLike],
+    known: Known | None = None,
+) -> Target:
+    """The given target, else the known optimum, else the least cost that has been found."""
     if given is not None:
         return Target(float(given), "given")
     if optimum is not None:
         return Target(float(optimum), "known optimum")
     best = min((np.asarray(part, float).min(initial=math.inf) for part in costs), default=math.inf)
+    if known and (best == math.inf or meets(known.target.value, best)):
+        return known.target
     if best == math.inf:
         raise InputError(
-            "there is no target: none was given, no optimum is known, no run has ended"
+            "there is no target: none was given, no optimum is known, no run has given a cost"
         )
     return Target(float(best), "best found")
 
 
-def rank_tuples(costs: Mapping[int, ArrayLike], target: float, preset: str | None) -> list[int]:
+def rank_tuples(samples: Mapping[int, Sample], target: float, preset: str | None) -> list[int]:
     """The indices of the tuples that have runs, the best first.
 
-    Tuples rank by counted hits, or under the paper preset by fitted probability; then by mean cost,
-    then by index. Hits are compared by the lower end of their exact interval. That is the order of
-    the hits when run counts are equal, and keeps 1 hit in 1 run from beating 90 in 100 when not.
+    Tuples rank by their chance of success, or under the paper preset by fitted probability; then by
+    failures, by mean cost and by index.
     """
+    samples = {index: sample for index, sample in samples.items() if len(sample.costs)}
+    equal = len({len(sample.costs) for sample in samples.values()}) == 1
 
-    def key(index: int) -> tuple[float, float, int]:
-        runs = np.asarray(costs[index], dtype=float)
+    def merit(sample: Sample) -> float:
         if preset == "paper":
-            merit = fit_families(runs, target).best.p
-        else:
-            merit = counted(count_hits(runs, target), len(runs)).low
-        return -merit, math.fsum(runs.tolist()) / len(runs), index
+            return fit_families(sample.finished, target).best.p if len(sample.finished) else 0.0
+        hits, runs = count_hits(sample.costs, target), len(sample.costs)
+        if sample.hazards is not None and not _counting_is_sharper(hits, sample.hazards):
+            chance = math.fsum(sample.hazards.tolist()) / runs
+            return chance if chance >= NEGLIGIBLE else 0.0
+        # The interval's lower end keeps 1 hit in 1 run from beating 90 in 100.
+        return hits / runs if equal else counted(hits, runs).low
 
-    return sorted((index for index in costs if np.size(costs[index])), key=key)
+    def key(index: int) -> tuple[float, float, float, int]:
+        sample = samples[index]
+        return -merit(sample), sample.failures / len(sample.costs), sample.mean, index
+
+    return sorted(samples, key=key)
 
 
-def pick_winner(costs: Mapping[int, ArrayLike], target: float, preset: str | None) -> int:
-    """The index that `rank_tuples` puts first."""
-    return rank_tuples(costs, target, preset)[0]
+def _counting_is_sharper(hits: int, hazards: np.ndarray) -> bool:
+    share = hits / len(hazards)
+    return hits > 0 and share * (1 - share) <= hazards.var()

@@ -27,7 +27,11 @@ def test_the_verdict_comes_first_and_the_fit_is_labelled(run):
         "One run of tuple 11 reaches 7542 (known optimum) on berlin52 "
         "with probability at most 0.308"
     )
-    assert out.index("The paper's extrapolation") < out.index("0.0219") < out.index("126.492")
+    assert (
+        out.index("0.0219, extrapolated")
+        < out.index("The paper's extrapolation")
+        < out.index("126.492")
+    )
     assert "contradict" not in out
 
 
@@ -57,7 +61,7 @@ def test_a_long_table_shows_its_leaders(run):
     out = run({index: [index + 1] * 3 for index in range(300)})[1]
     assert "10 of 300 tuples" in out
     assert "all 3 runs are equal" in out
-    assert len(out.splitlines()) < 45
+    assert len(out.splitlines()) < 50
 
 
 def test_a_bad_cost_exits_2_with_one_message(run):

@@ -12,6 +12,7 @@ from mpiaco.stats.counting import counted
 from mpiaco.study.evaluate import _judge, evaluate
 from mpiaco.study.evaluation import Resampling
 from mpiaco.study.evidence import Evidence
+from mpiaco.study.sample import Sample
 from mpiaco.study.store import Stage, claim_study
 
 EXPLORE = {1: [7900, 8000], 2: [7800, 7850], 3: [9000, 9100]}
@@ -122,7 +123,7 @@ def test_the_interval_covers_the_chance_of_a_target_found_by_the_same_runs(tuple
     """Costs are uniform on 1..levels, so the truth is the target over the number of levels."""
     covered = []
     for costs in np.random.default_rng(1).integers(1, levels + 1, (1000, tuples, 20)) * 1.0:
-        evidence = Evidence(None, None, dict(enumerate(costs)), costs.ravel())
+        evidence = Evidence(None, None, dict(enumerate(map(Sample, costs))), costs.ravel())
         success = _judge(evidence, None, None, Resampling(0, 1, 1)).success
         covered.append(success.low <= costs.min() / levels <= success.high)
     assert np.mean(covered) >= 0.95

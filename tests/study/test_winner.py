@@ -2,10 +2,21 @@ import numpy as np
 import pytest
 
 from mpiaco.errors import InputError
-from mpiaco.study.winner import choose_target, pick_winner, rank_tuples
+from mpiaco.study import winner
+from mpiaco.study.sample import Sample
+from mpiaco.study.winner import choose_target
 
 STEADY = [100, 100, 101, 101, 101, 101, 101, 101, 101, 101]
 WILD = [101, 101, 101, 102, 102, 102, 103, 104, 150, 190]
+
+
+def rank_tuples(costs, target, preset):
+    samples = {index: Sample(np.array(part, float)) for index, part in costs.items()}
+    return winner.rank_tuples(samples, target, preset)
+
+
+def pick_winner(costs, target, preset):
+    return rank_tuples(costs, target, preset)[0]
 
 
 def test_hits_decide_and_then_the_mean_and_then_the_index():

@@ -1,0 +1,33 @@
+"""Numbers in words, for the terminal and for the report."""
+
+from collections.abc import Iterable
+
+
+def number(value: object, digits: int = 4) -> str:
+    """A float to `digits` figures, or to its last whole digit if that is more. Others as text."""
+    if not isinstance(value, float):
+        return "-" if value is None else str(value)
+    return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e16 else f"{value:.{digits}g}"
+
+
+def interval(figures: Iterable[float]) -> str:
+    """An estimate, then its lower and upper ends."""
+    return "{:.3g} [{:.3g}, {:.3g}]".format(*figures)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """A span of time, in the unit that suits it."""
+    if seconds < 10:
+        return f"{seconds:.2g} s" if seconds >= 0.001 else "0 s"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    if seconds < 100 * 3600:
+        return f"{seconds / 3600:.1f} h"
+    days = seconds / 86400
+    return f"{days:.0f} days" if days < 1000 else f"{days / 365.25:.2g} years"
