@@ -14,8 +14,13 @@ from mpiaco.problems.instance import MAX_MATRIX_CITIES
 from mpiaco.runs import Parameters, Value
 
 _PAPER_Q = 1000.0
+_PAPER_GREEDY_LENGTH = 8980.0
+"""berlin52's nearest-neighbour tour, which goes with the paper's Q."""
 _BY_STRENGTH = ("focused", "mmas", "acs", "ras", "eas", "double")
 _MOST_CANDIDATES = 64
+_MOST_UNSEARCHED = 500
+"""Without local search, MAX-MIN Ant System beats the focused colony up to about so many cities."""
+_SEARCHED_TOURS = 2500
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,7 @@ class Settings:
 
 def resolve(parameters: Parameters, instance: Instance) -> Settings:
     """Check the options, and fill in the defaults."""
+    instance = instance.cycle.instance
     given = {name: _accept(name, value) for name, value in parameters.items()}
     name = str(given.pop("algorithm", "as"))
     algorithm = ALGORITHMS[name]
@@ -90,6 +96,8 @@ def resolve(parameters: Parameters, instance: Instance) -> Settings:
         raise InputError(f"trails cannot be symmetric: the costs of {instance.name} are not")
     if name == "mmas" and values["rho"] == 0:
         raise InputError("rho must be above 0 for mmas, whose upper limit is Q / (rho L)")
+    if name == "focused" and instance.trails is not None:
+        raise InputError("focused cannot start from given trails: choose another --algorithm")
     if name == "focused" and not 2 <= int(values["candidates"]) <= _MOST_CANDIDATES:
         raise InputError(
             f"candidates must be from 2 to {_MOST_CANDIDATES} for focused, "
@@ -104,14 +112,19 @@ def default_space(algorithm: str) -> Bounds:
 
 def strongest(instance: Instance, given: Parameters) -> Parameters:
     """The options given, with the strongest algorithm that takes them all if they name none."""
-    takers = (name for name in _BY_STRENGTH if _takes(name, given))
-    return {"algorithm": next(takers, _BY_STRENGTH[0]), **given}
-
-
-def _takes(name: str, given: Parameters) -> bool:
-    if name == "focused" and given.get("candidates") == 0:
-        return False
-    return given.keys() <= {*ALGORITHMS[name].options, *BUDGETS}
+    if "algorithm" in given:
+        return dict(given)
+    instance = instance.cycle.instance
+    own = given.keys() - {*BUDGETS}
+    takers = [name for name in _BY_STRENGTH if own <= ALGORITHMS[name].options] or ["focused"]
+    unsearched = given.get("local_search") == "none" and instance.size <= _MOST_UNSEARCHED
+    if unsearched or given.get("candidates") == 0 or instance.trails is not None:
+        takers.sort(key="focused".__eq__)
+    if takers[0] == "focused":
+        return {"algorithm": "focused", **given}
+    searched = given.get("local_search") != "none" and given.keys().isdisjoint(BUDGETS)
+    budget = {"evaluations": _SEARCHED_TOURS} if searched else {}
+    return {"algorithm": takers[0], "local_search": "3-opt", **budget, **given}
 
 
 def _accept(name: str, value: object) -> Value:
@@ -132,6 +145,8 @@ def _derive(option: str, values: Parameters, instance: Instance) -> Value:
     if option == "elitists":
         return instance.size if values["local_search"] == "none" else values["ants"]
     follows_paper = values["algorithm"] in ("as", "double")
+    if option == "q" and follows_paper and instance.own_units:
+        return max(_PAPER_Q * _greedy_length(instance) / _PAPER_GREEDY_LENGTH, 1e-300)
     if option == "q":
         return _PAPER_Q if follows_paper else 1.0
     if follows_paper:

@@ -36,6 +36,7 @@ class Colony:
         known: KnownTours | None = None,
         start: int | None = None,
     ) -> None:
+        stop_at = instance.cycle.target(stop_at)
         self.instance, self.goal = instance, Goal(stop_at, known, start)
         self._plain_goal = Goal(stop_at, None, start)
         self._resolved: tuple[Parameters, Settings] | None = None
@@ -48,17 +49,22 @@ class Colony:
             self._resolved = dict(parameters), resolve(parameters, self.instance)
         return self._resolved[1]
 
+    @property
+    def _closed(self) -> Instance:
+        """What the ants see: a closed tour over finite distances."""
+        return self.instance.cycle.instance
+
     def check(self, parameters: Parameters, copies: int = 1) -> None:
         settings = self.settings(parameters)
         check = focused_needs.check_fits if settings.algorithm == "focused" else check_fits
-        check(settings, self.instance, copies)
+        check(settings, self._closed, copies)
 
     def compile(self, parameters: Parameters) -> None:
         settings = self.settings(parameters)
         if settings.algorithm == "focused":
             from mpiaco.colony import focused
 
-            focused.load_kernels(self.instance)
+            focused.load_kernels(self._closed)
         else:
             from mpiaco.colony import dense
 
@@ -67,12 +73,10 @@ class Colony:
     def predicted_seconds(self, parameters: Parameters) -> float:
         settings = self.settings(parameters)
         if settings.algorithm == "focused":
-            return min(
-                focused_needs.run_seconds(settings, self.instance), settings.time or math.inf
-            )
+            return min(focused_needs.run_seconds(settings, self._closed), settings.time or math.inf)
         iterations = settings.most_evaluations / settings.ants
-        building, updating = iteration_seconds(settings, self.instance.size, self._tours(settings))
-        whole = 1e-4 + 3e-9 * self.instance.size**2 + iterations * (building + updating)
+        building, updating = iteration_seconds(settings, self._closed.size, self._tours(settings))
+        whole = 1e-4 + 3e-9 * self._closed.size**2 + iterations * (building + updating)
         return min(whole, settings.time or math.inf)
 
     def useful_ranks(self, parameters: Parameters) -> int:
@@ -81,18 +85,20 @@ class Colony:
             return focused_needs.useful_ranks(settings)
         if settings.algorithm == "acs":
             return 1
-        building, updating = iteration_seconds(settings, self.instance.size, self._tours(settings))
+        building, updating = iteration_seconds(settings, self._closed.size, self._tours(settings))
         return max(min(int(building / max(updating, _COLLECTIVE_SECONDS)), settings.ants // 8), 1)
 
     def run(self, parameters: Parameters, seed: int, team: Team, tick: Tick) -> Outcome:
-        settings = self.settings(parameters)
-        if self.instance.size == 1:
+        return self.instance.cycle.outcome(self._run(self.settings(parameters), seed, team, tick))
+
+    def _run(self, settings: Settings, seed: int, team: Team, tick: Tick) -> Outcome:
+        if self._closed.size == 1:
             only = np.zeros(1, np.int32)
             return Outcome(0.0, only, np.ones(1, np.int64), np.zeros(1), 1, 0.0)
         if settings.algorithm == "focused":
             from mpiaco.colony import focused
 
-            return focused.run(self.instance, settings, self.goal.stop_at, seed, team, tick)
+            return focused.run(self._closed, settings, self.goal.stop_at, seed, team, tick)
         return self._dense(settings).run(seed, team, tick)
 
     def best_of_each_iteration(
@@ -103,13 +109,14 @@ class Colony:
         colony = self._dense(self.settings(parameters), count)
         colony.run(seed, Alone(), lambda: False, rows.append)
         padding = np.full(count, np.nan)
-        return np.array([np.append(row, padding)[:count] for row in rows])
+        lengths = np.array([np.append(row, padding)[:count] for row in rows])
+        return self.instance.cycle.lengths(lengths)
 
     def final_trails(self, parameters: Parameters, seed: int) -> NDArray[np.float64]:
         """Run alone, and return the n x n trails that the run leaves."""
         colony = self._dense(self.settings(parameters))
         colony.run(seed, Alone(), lambda: False)
-        return colony.trails()
+        return colony.trails()[: self.instance.size, : self.instance.size]
 
     def _tours(self, settings: Settings) -> int:
         return len(self.goal.known.tours) if self.goal.known and has_hazard(settings) else 0
@@ -118,4 +125,4 @@ class Colony:
         from mpiaco.colony import dense
 
         goal = self.goal if has_hazard(settings) else self._plain_goal
-        return dense.colony_for(self.instance, settings, goal, keep)
+        return dense.colony_for(self._closed, settings, goal, keep)

@@ -130,7 +130,10 @@ def test_a_result_does_not_depend_on_the_tours_searched_before():
 def test_distances_on_demand_give_what_the_matrix_gives(metric):
     rng = np.random.default_rng(4)
     points = rng.uniform(-80, 80, (60, METRICS[metric].axes))
-    instance = Instance.from_coordinates(points, metric=metric)
+    if metric == "GREAT_CIRCLE":
+        instance = Instance.from_degrees(points[:, :2])
+    else:
+        instance = Instance.from_coordinates(points, metric=metric)
     tours = np.tile(np.arange(60, dtype=np.int32), (2, 1))
     sparse = improved(prepare_search(instance, "3-opt", dense=False), tours[0])
     assert sparse == improved(prepare_search(instance, "3-opt"), tours[1])

@@ -14,12 +14,12 @@ they are not negative, and so drops numba's test for an index from the end."""
 
 FORMULAS = (
     *(EXPLICIT, "EUC_2D", "CEIL_2D", "EUCLIDEAN", "ATT", "GEO", "MAN_2D", "MAX_2D"),
-    *("EUC_3D", "MAN_3D", "MAX_3D", "XRAY1", "XRAY2"),
+    *("EUC_3D", "MAN_3D", "MAX_3D", "XRAY1", "XRAY2", "GREAT_CIRCLE"),
 )
 _euc_2d, _ceil_2d, _euclidean, _att, _geo, _man_2d, _max_2d = (
     routine(METRICS[name].distance) for name in FORMULAS[1:8]
 )
-_euc_3d, _man_3d, _max_3d, _xray1, _xray2 = (
+_euc_3d, _man_3d, _max_3d, _xray1, _xray2, _great_circle = (
     routine(METRICS[name].distance) for name in FORMULAS[8:]
 )
 
@@ -68,4 +68,6 @@ def _other(formula: int, x1: float, y1: float, z1: float, x2: float, y2: float, 
         return _max_3d(x1, y1, z1, x2, y2, z2)
     if formula == 11:
         return _xray1(x1, y1, z1, x2, y2, z2)
-    return _xray2(x1, y1, z1, x2, y2, z2)
+    if formula == 12:
+        return _xray2(x1, y1, z1, x2, y2, z2)
+    return _great_circle(x1, y1, z1, x2, y2, z2)
