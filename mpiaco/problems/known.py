@@ -1,4 +1,4 @@
-"""Facts from TSPLIB: each instance's optimum, and two whole instances with optimal tours."""
+"""Facts from TSPLIB and QAPLIB: optima, and two whole instances with optimal tours."""
 
 import functools
 import json
@@ -19,6 +19,14 @@ def look_up(fingerprint: str) -> tuple[float | None, list[int] | None]:
         if fingerprint.startswith(start):
             return float(optimum), embedded(name)["optimal_tour"] if name in EMBEDDED else None
     return None, None
+
+
+def look_up_qap(fingerprint: str) -> tuple[float | None, bool]:
+    """The least known cost of the QAP instance with this data, and whether it is proven least."""
+    for start, cost, proven in _data("qap_optima")["instances"].values():
+        if fingerprint.startswith(start):
+            return float(cost), proven
+    return None, False
 
 
 @functools.cache

@@ -1,40 +1,57 @@
-"""The parameter space that a study searches, and its file."""
+"""The parameter space that a study searches."""
 
 import decimal
+import functools
+import graphlib
 import math
 import numbers
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mpiaco.errors import InputError
-from mpiaco.runs import Value
+from mpiaco.runs import Parameters, Value
+from mpiaco.study.expressions import as_number, parse
 from mpiaco.study.tuples import REMARKS, Type, Types, parse_values
 from mpiaco.tables import Column, Table, fold, quoted, read_table
 
-MAX_DIMENSIONS = 100
+MAX_DIMENSIONS = 1000
 _MAX_INTEGER = 2**52
-
-_COLUMNS = ("name", "low", "high", "type", "scale", "choices")
-_NUMBERS: dict[str, type] = {"real": float, "float": float, "integer": int, "int": int}
-_TYPES = _NUMBERS | {"categorical": str}
-_SCALES = {"": False, "linear": False, "log": True}
 
 
 @dataclass(frozen=True)
-class Range:
+class _Named:
+    name: str
+    _: KW_ONLY
+    condition: str | None = None
+    """When the parameter is active, such as `algorithm %in% c("acs", "mmas")`."""
+    switch: str | None = None
+    """What precedes its value on an outside program's command line."""
+
+    def needs(self) -> Iterator[str]:
+        """The parameters that must be chosen first."""
+        return parse(self.condition or "TRUE").names()
+
+
+@dataclass(frozen=True)
+class Range(_Named):
     """A real or integer dimension. Equal ends fix the parameter."""
 
-    name: str
     low: float
     high: float
     integer: bool = False
     log: bool = False
+    _: KW_ONLY
+    at_least: str | None = None
+    at_most: str | None = None
+    """Bounds that depend on other parameters. They narrow the range from low to high."""
+    digits: int | None = None
+    """The decimal places that a real value is rounded to."""
 
     def __post_init__(self) -> None:
         for end in ("low", "high"):
@@ -63,7 +80,7 @@ class Range:
         between low and high, cut short as in the EEE paper, so that high itself has no share.
         """
         if not self.integer:
-            return self._scale(units, self.high).tolist()
+            return self._rounded(self._scale(units, self.high))
         reals = self._scale(units, self.high if truncate else self.high + 1)
         return np.minimum(np.floor(reals), self.high).astype(np.int64).tolist()
 
@@ -72,11 +89,46 @@ class Range:
         units = np.arange(count) / (count - 1) if count > 1 else np.array([0.5])
         reals = np.where(units == 1.0, self.high, self._scale(units, self.high))
         if not self.integer:
-            return reals.tolist()
+            return self._rounded(reals)
         # A log scale crowds its low levels onto one integer; push them apart.
         steps = np.arange(count)
         spread = np.maximum.accumulate(np.floor(reals + 0.5) - steps) + steps
         return spread.astype(np.int64).tolist()
+
+    def position(self, value: Value) -> float:
+        """The inverse of `at`. An integer stands in the middle of its share."""
+        if self.low == self.high:
+            return 0.5
+        points = [self.low, float(value), float(value) + self.integer, self.high + self.integer]
+        if self.log:
+            points = [_logarithm(max(point, self.low)) for point in points]
+        low, start, end, high = points
+        return min(max(((start + end) / 2 - low) / (high - low), 0.0), 1.0)
+
+    def needs(self) -> Iterator[str]:
+        yield from super().needs()
+        for bound in filter(None, (self.at_least, self.at_most)):
+            yield from parse(bound).names()
+
+    def given(self, others: Parameters) -> "Range | None":
+        """The range that the other parameters leave, if they leave any."""
+        if not (self.at_least or self.at_most):
+            return self
+        low, high = (
+            as_number(parse(bound).value(others)) if bound else end
+            for bound, end in ((self.at_least, self.low), (self.at_most, self.high))
+        )
+        if low is None or high is None:
+            return None
+        low, high = max(low, self.low), min(high, self.high)
+        if self.integer and low <= high:
+            low, high = math.ceil(low), math.floor(high)
+        return replace(self, low=low, high=high) if low <= high else None
+
+    def _rounded(self, reals: NDArray[np.float64]) -> list[Value]:
+        if self.digits is None:
+            return reals.tolist()
+        return [min(max(round(x, self.digits), self.low), self.high) for x in reals.tolist()]
 
     def _scale(self, units: NDArray[np.float64], top: float) -> NDArray[np.float64]:
         if not self.log:
@@ -84,19 +136,29 @@ class Range:
         # Unlike NumPy's, decimal's exp and ln give the same digits on every CPU.
         with decimal.localcontext(decimal.Context(prec=19)):
             low = decimal.Decimal(self.low)
-            width = (decimal.Decimal(top) / low).ln()
+            width = _ln(decimal.Decimal(top) / low)
             reals = [float(low * (width * decimal.Decimal(u)).exp()) for u in units.tolist()]
         return np.clip(reals, self.low, top)
 
 
-@dataclass(frozen=True)
-class Choice:
-    """A categorical dimension."""
+@functools.lru_cache(maxsize=4096)
+def _ln(number: decimal.Decimal) -> decimal.Decimal:
+    return number.ln(decimal.Context(prec=19))
 
-    name: str
+
+def _logarithm(number: float) -> float:
+    return float(_ln(decimal.Decimal(number)))
+
+
+@dataclass(frozen=True)
+class Choice(_Named):
+    """A categorical dimension or, if its order means something, an ordinal one."""
+
     choices: tuple[Value, ...]
+    ordered: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "choices", tuple(self.choices))
         if not self.choices or len(set(self.choices)) < len(self.choices):
             raise InputError(
                 f"{self.name}: needs one or more different choices, not {list(self.choices)}"
@@ -113,6 +175,13 @@ class Choice:
     def levels(self, count: int) -> list[Value]:
         return list(self.choices[:count])
 
+    def position(self, value: Value) -> float:
+        """The middle of the value's share of [0, 1), or NaN if it is not a choice."""
+        return (self.choices.index(value) + 0.5) / self.count if value in self.choices else math.nan
+
+    def given(self, others: Parameters) -> "Choice":
+        return self
+
 
 Dimension = Range | Choice
 
@@ -122,6 +191,8 @@ class Space:
     """Dimensions in order. Whoever runs the tuples checks that their names mean something."""
 
     dimensions: tuple[Dimension, ...]
+    forbidden: tuple[str, ...] = ()
+    """Conditions that no tuple may meet."""
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.dimensions) <= MAX_DIMENSIONS:
@@ -131,10 +202,107 @@ class Space:
         for name in self.names:
             if self.names.count(name) > 1:
                 raise InputError(f"the space has {quoted(name)} twice")
+        uses = [(each.name, each.needs()) for each in self.dimensions]
+        for user, names in [*uses, *((quoted(f), parse(f).names()) for f in self.forbidden)]:
+            if unknown := set(names).difference(self.names):
+                raise InputError(f"{user} depends on {quoted(min(unknown))}, which the space lacks")
+        _ = self.order
 
-    @property
+    @functools.cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(dimension.name for dimension in self.dimensions)
+
+    @functools.cached_property
+    def order(self) -> tuple[int, ...]:
+        """The positions of the dimensions, each after all that it depends on."""
+        graph = {each.name: list(each.needs()) for each in self.dimensions}
+        try:
+            return tuple(map(self.names.index, graphlib.TopologicalSorter(graph).static_order()))
+        except graphlib.CycleError as error:
+            circle = " -> ".join(error.args[1])
+            raise InputError(f"parameters depend on each other in a circle: {circle}") from None
+
+    @property
+    def types(self) -> dict[str, Type]:
+        return {each.name: _type(each) for each in self.dimensions}
+
+    def decode(self, units: ArrayLike) -> list[dict[str, Value] | None]:
+        """The tuple at each row of positions in [0, 1), or None where it is forbidden.
+
+        A tuple holds only its active parameters.
+        """
+        points = np.asarray(units, np.float64).reshape(-1, len(self.dimensions))
+        rows: list[dict[str, Value] | None] = [{} for _ in points]
+        for axis in self.order:
+            dimension, column = self.dimensions[axis], points[:, axis]
+            plain = []
+            for number, row in enumerate(rows):
+                if row is None or not _active(dimension, row):
+                    continue
+                if (left := dimension.given(row)) is dimension:
+                    plain.append((number, row))
+                elif left:
+                    (row[dimension.name],) = left.at(column[number : number + 1])
+                else:
+                    rows[number] = None
+            values = dimension.at(column[[number for number, _ in plain]])
+            for (_, row), value in zip(plain, values, strict=True):
+                row[dimension.name] = value
+        return [None if row is None else self._finished(row) for row in rows]
+
+    def encode(self, parameters: Parameters) -> NDArray[np.float64]:
+        """The inverse of `decode`, for one tuple. A parameter that it lacks is NaN."""
+        return np.array(
+            [
+                (each.given(parameters) or each).position(parameters[each.name])
+                if each.name in parameters
+                else math.nan
+                for each in self.dimensions
+            ]
+        )
+
+    def settled(self, tuples: Mapping[int, Parameters]) -> dict[int, Parameters]:
+        """Tuples that were drawn a dimension at a time, made to obey conditions and bounds.
+
+        Forbidden ones are left out, and the others keep their index.
+        """
+        if not (self.forbidden or any(each.condition or [*each.needs()] for each in self.dimensions)):
+            return dict(tuples)
+        units = [[d.position(own[d.name]) for d in self.dimensions] for own in tuples.values()]
+        moved = {d.name for d in self.dimensions if d.given({}) is not d}
+        kept: dict[int, Parameters] = {
+            index: {name: row[name] if name in moved else own[name] for name in row}
+            for (index, own), row in zip(tuples.items(), self.decode(units), strict=True)
+            if row is not None
+        }
+        if not kept:
+            raise InputError(f"all {len(tuples):,} sampled tuples are forbidden: ask for more")
+        return kept
+
+    def active(self, parameters: Parameters) -> dict[str, Value]:
+        """The parameters without those of its dimensions that are inactive."""
+        kept = dict(parameters)
+        for axis in self.order:
+            if not _active(self.dimensions[axis], kept):
+                kept.pop(self.names[axis], None)
+        return kept
+
+    def forbids(self, parameters: Parameters) -> str | None:
+        """The first forbidden combination that the tuple meets."""
+        return next((text for text in self.forbidden if parse(text).holds(parameters)), None)
+
+    def fixing(self, fixed: Parameters) -> Self:
+        """The space in which these parameters have one value each."""
+        dimensions = (
+            Choice(d.name, (fixed[d.name],), condition=d.condition, switch=d.switch)
+            if d.name in fixed
+            else d
+            for d in self.dimensions
+        )
+        return replace(self, dimensions=tuple(dimensions))
+
+    def _finished(self, row: dict[str, Value]) -> dict[str, Value] | None:
+        return None if self.forbids(row) else {n: row[n] for n in self.names if n in row}
 
     @classmethod
     def from_bounds(
@@ -148,19 +316,34 @@ class Space:
 
     def to_record(self) -> list[dict[str, Any]]:
         """The space in a form that is equal to itself after a trip through JSON."""
-        return [
-            asdict(each) | ({"choices": list(each.choices)} if isinstance(each, Choice) else {})
-            for each in self.dimensions
-        ]
+        rules = [{"forbidden": text} for text in self.forbidden]
+        return [*map(_to_record, self.dimensions), *rules]
 
     @classmethod
     def from_record(cls, record: Sequence[Mapping[str, Any]]) -> Self:
+        dimensions = [each for each in record if "name" in each]
         return cls(
-            tuple(
-                Choice(each["name"], tuple(each["choices"])) if "choices" in each else Range(**each)
-                for each in record
-            )
+            tuple(Choice(**each) if "choices" in each else Range(**each) for each in dimensions),
+            tuple(each["forbidden"] for each in record if "forbidden" in each),
         )
+
+
+def _active(dimension: Dimension, others: Parameters) -> bool:
+    return not dimension.condition or parse(dimension.condition).holds(others)
+
+
+def _type(dimension: Dimension) -> Type:
+    if isinstance(dimension, Range):
+        return int if dimension.integer else float
+    kinds = set(map(type, dimension.choices))
+    if str in kinds:
+        return tuple(map(str, dimension.choices))
+    return float if float in kinds else int
+
+
+def _to_record(dimension: Dimension) -> dict[str, Any]:
+    values = {each.name: getattr(dimension, each.name) for each in fields(dimension)}
+    return {n: list(v) if n == "choices" else v for n, v in values.items() if v is not None}
 
 
 def _from_bound(name: str, bound: Sequence[Any] | Dimension, kind: Type | None) -> Dimension:
@@ -175,6 +358,12 @@ def _from_bound(name: str, bound: Sequence[Any] | Dimension, kind: Type | None) 
         )
     whole = all(isinstance(end, numbers.Integral) for end in items[:2])
     return Range(name, items[0], items[1], kind is int if kind else whole, len(items) == 3)
+
+
+_COLUMNS = ("name", "low", "high", "type", "scale", "choices")
+_NUMBERS: dict[str, type] = {"real": float, "float": float, "integer": int, "int": int}
+_TYPES = _NUMBERS | {"categorical": str}
+_SCALES = {"": False, "linear": False, "log": True}
 
 
 def read_space(path: str | Path, types: Types | None = None) -> Space:
