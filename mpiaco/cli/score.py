@@ -11,8 +11,8 @@ from mpiaco.cli.common import options, output, results
 @click.argument("solution", type=options.FILE, required=False)
 @options.as_json
 def command(instance: str | None, solution: Path | None, as_json: bool) -> None:
-    """Measure a tour.
+    """Measure a tour, or a QAP assignment.
 
-    SOLUTION is a tour file. Without one, the cities are taken in their own order.
+    SOLUTION is a tour file or a .sln file. Without one, the order 1, 2, 3, ... is measured.
     """
     output.show(mpiaco.score(instance, solution), as_json, results.describe_score)

@@ -266,7 +266,9 @@ class Space:
 
         Forbidden ones are left out, and the others keep their index.
         """
-        if not (self.forbidden or any(each.condition or [*each.needs()] for each in self.dimensions)):
+        if not (
+            self.forbidden or any(each.condition or [*each.needs()] for each in self.dimensions)
+        ):
             return dict(tuples)
         units = [[d.position(own[d.name]) for d in self.dimensions] for own in tuples.values()]
         moved = {d.name for d in self.dimensions if d.given({}) is not d}

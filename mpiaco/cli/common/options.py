@@ -57,6 +57,56 @@ def colony(command: Command) -> Command:
     )(command)
 
 
+def outside(command: Command) -> Command:
+    """Add the options of an outside solver. They arrive as one argument, `solver`."""
+
+    @functools.wraps(command)
+    def gathered(solver: str | None, settings: tuple[str, ...], **arguments: Any) -> Any:
+        names = ("parameters", "timeout", "forbidden", "default")
+        details = {name: arguments.pop(name) for name in names}
+        if solver is None:
+            for name, value in {**details, "set": settings or None}.items():
+                if value is not None:
+                    raise click.UsageError(f"--{name} needs --solver")
+            return command(solver=None, **arguments)
+        from mpiaco.colony.options import OPTIONS
+        from mpiaco.study.outside import Outside
+
+        for setting in settings:
+            name, equals, value = setting.partition("=")
+            if not (name and equals):
+                raise click.UsageError(f"--set takes NAME=VALUE, not {setting!r}")
+            if name in {*arguments, "solver", "progress"} - {*OPTIONS}:
+                raise click.UsageError(f"--set cannot fix {name}: give it one value in its file")
+            arguments[name] = value
+        return command(solver=Outside(solver, *details.values()), **arguments)
+
+    def file(name: str, help: str) -> Callable[[Command], Command]:
+        return click.option(name, type=FILE, metavar="FILE", help=help)
+
+    return together(
+        click.option(
+            "--solver",
+            "--target-runner",
+            metavar="COMMAND",
+            help="Study this program, an irace target-runner, in place of our colonies.",
+        ),
+        file("--parameters", "The solver's parameters: irace's parameters.txt, or CSV."),
+        file("--forbidden", "Combinations never to run, as in irace's forbidden.txt."),
+        file("--default", "The solver's default configuration, as in irace's default.txt."),
+        click.option(
+            "--set",
+            "settings",
+            multiple=True,
+            metavar="NAME=VALUE",
+            help="Fix one of the solver's parameters.",
+        ),
+        click.option(
+            "--timeout", type=float, metavar="SECONDS", help="End a longer run, as a failure."
+        ),
+    )(gathered)
+
+
 def count(name: str, help: str) -> Callable[[Command], Command]:
     return click.option(name, type=int, metavar="N", help=help)
 

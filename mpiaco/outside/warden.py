@@ -1,0 +1,57 @@
+"""End all that a solver started, even after its rank is killed outright.
+
+Each rank runs this file as a script, and writes to it the session of each child that it starts,
+and its negative once that has ended. When the pipe closes, the rank is gone.
+"""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+
+_GRACE_SECONDS = 0.5
+
+
+def end_session(session: int) -> None:
+    """End the processes of a session and their descendants. SIGTERM lets them tidy up first."""
+    import psutil
+
+    def living() -> set[psutil.Process]:
+        found = set()
+        for pid in psutil.pids():
+            with contextlib.suppress(OSError, psutil.Error):
+                if pid and os.getsid(pid) == session:
+                    known.update([member := psutil.Process(pid), *member.children(recursive=True)])
+        for process in known:
+            with contextlib.suppress(psutil.Error):
+                if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                    found.add(process)
+        return found
+
+    known: set[psutil.Process] = set()
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        told: set[psutil.Process] = set()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while (left := living()) and time.monotonic() < deadline:
+            for process in left - told:
+                with contextlib.suppress(psutil.Error):
+                    process.send_signal(number)
+            told |= left
+            time.sleep(0.005)
+        if not left:
+            return
+
+
+def _watch() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2):
+        signal.signal(number, signal.SIG_IGN)
+    sessions: set[int] = set()
+    for session in map(int, sys.stdin):
+        sessions ^= {abs(session)}
+    for session in sessions:
+        end_session(session)
+
+
+if __name__ == "__main__":
+    _watch()
