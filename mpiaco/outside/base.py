@@ -14,6 +14,8 @@ _ASSUMED_SECONDS = 1.0
 class OutsideSolver:
     """A solver of which nothing is known beforehand."""
 
+    unpredictable = True
+
     def check(self, parameters: Parameters, copies: int = 1) -> None:
         pass
 
