@@ -51,7 +51,7 @@ class Instance:
     """Whether the distances are a user's own, and not TSPLIB's, so that their unit is arbitrary."""
     names: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
     """A distinct name for each city."""
-    details: Mapping[str, Sequence[str]] | None = field(default=None, compare=False, repr=False)
+    details: Mapping[str, Sequence[object]] | None = field(default=None, compare=False, repr=False)
     """The columns of the user's table of stops, to be handed back with a route. Never stored."""
     trails: Floats | None = field(default=None, compare=False, repr=False)
     """The n x n trails that a run starts from. Any of them may be zero."""
@@ -110,7 +110,7 @@ class Instance:
         own_units: bool = True,
     ) -> Self:
         """Cities with the cost from i to j in row i, column j, or inf. The diagonal is ignored."""
-        given = _array(matrix, "a distance matrix")
+        given = as_numbers(matrix, "a distance matrix")
         if given.ndim != 2 or given.shape[0] != given.shape[1]:
             raise InputError(f"the matrix is {_shape(given)}, not square")
         check_size(len(given), MAX_MATRIX_CITIES)
@@ -149,7 +149,7 @@ class Instance:
 
     def with_trails(self, trails: ArrayLike) -> Self:
         """With these n x n trails to start from. The diagonal is ignored."""
-        levels = _copy(_array(trails, "the trails"))
+        levels = _copy(as_numbers(trails, "the trails"))
         if levels.shape != (self.size, self.size):
             raise InputError(f"the trails are {_shape(levels)}, but there are {self.size} cities")
         np.fill_diagonal(levels, 0.0)
@@ -271,7 +271,7 @@ class Instance:
 
     def checked_tour(self, tour: ArrayLike, first: int = 0) -> NDArray[np.int32]:
         """The 0-based form of a tour that counts from `first` and has every city once."""
-        cities = _array(tour, "a tour")
+        cities = as_numbers(tour, "a tour")
         if cities.shape != (self.size,):
             raise InputError(
                 f"the tour has {_shape(cities)} cities, but {self.name} has {self.size}"
@@ -333,8 +333,10 @@ def from_record(record: Mapping[str, Any]) -> Instance:
     )
 
 
-def _array(values: ArrayLike, what: str) -> NDArray[Any]:
+def as_numbers(values: ArrayLike, what: str) -> NDArray[Any]:
     try:
+        if np.ma.is_masked(values):
+            return np.ma.filled(np.ma.asarray(values, float), np.inf)
         array = np.asarray(values)
         return array if array.dtype.kind in "iuf" else array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -357,7 +359,7 @@ def _copy(array: NDArray[Any]) -> Floats:
 
 
 def _points(values: ArrayLike, axes: int, what: str) -> Floats:
-    given = _array(values, what)
+    given = as_numbers(values, what)
     if given.ndim != 2 or given.shape[1] != axes:
         raise InputError(f"{what} must be n x {axes}, not {_shape(given)}")
     check_size(len(given), MAX_CITIES)

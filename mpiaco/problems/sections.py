@@ -61,10 +61,11 @@ class Document:
     """The lines above the first section that are not keywords, such as a title."""
 
 
-def read_document(path: str | Path) -> Document:
+def read_document(path: str | Path, content: str | None = None) -> Document:
     section = Section(path, "the")
     document = Document({}, {}, section)
-    for line, text in enumerate(read_text(path).split("\n"), 1):
+    content = read_text(path) if content is None else content
+    for line, text in enumerate(content.split("\n"), 1):
         if match := _KEYWORD_LINE.match(text):
             key, colon, value = match[1].upper(), match[2], match[3]
             if key == "EOF":
@@ -90,12 +91,17 @@ def read_document(path: str | Path) -> Document:
     return document
 
 
+def name_of(path: str | Path) -> str:
+    """An instance is named after its file, since copies keep a stale NAME."""
+    return re.sub(r"(?i)(?<=.)(\.[a-z]+)?(\.gz)?$", "", Path(path).name)
+
+
 @contextlib.contextmanager
 def naming(path: str | Path) -> Iterator[None]:
     """Make sure that an error in the block says which file it is about."""
     try:
         yield
     except InputError as error:
-        if str(error).startswith(f"{path}, line "):
+        if str(error).startswith((f"{path}, line ", f"{path} ")):
             raise
         raise InputError(f"{path}: {error}") from None

@@ -16,7 +16,7 @@ from mpiaco.problems.instance import (
     permutation,
 )
 from mpiaco.problems.metrics import EXPLICIT, METRICS
-from mpiaco.problems.sections import Document, Section, naming, read_document
+from mpiaco.problems.sections import Document, Section, name_of, naming, read_document
 from mpiaco.tables import quoted
 
 _TYPES = [EXPLICIT, *(name for name in METRICS if name != "GREAT_CIRCLE")]
@@ -36,10 +36,8 @@ _TRIANGLES = {
 }
 
 
-def read_tsplib(path: str | Path) -> Instance:
-    """The instance in a file. It is named after the file, since copies keep a stale NAME."""
-    document = read_document(path)
-    name = re.sub(r"(?i)(?<=.)(\.[a-z]+)?(\.gz)?$", "", Path(path).name)
+def read_tsplib(path: str | Path, text: str | None = None) -> Instance:
+    document, name = read_document(path, text), name_of(path)
     with naming(path):
         _check_problem(document)
         metric = document.keywords["EDGE_WEIGHT_TYPE"]

@@ -9,6 +9,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
+from mpiaco.words import counted as counted
+from mpiaco.words import duration as duration
+from mpiaco.words import number as number
+
 _RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _UNLIMITED_WIDTH = 10_000
@@ -60,28 +64,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = 
     if title:
         say(title)
     Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH).print(grid)
-
-
-def number(value: object, digits: int = 4) -> str:
-    """A float to `digits` figures, or to its last whole digit if that is more. Others as text."""
-    if not isinstance(value, float):
-        return "-" if value is None else str(value)
-    return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e16 else f"{value:.{digits}g}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    """A span of time, in the unit that suits it."""
-    if seconds < 10:
-        return f"{seconds:.2g} s" if seconds >= 0.001 else "0 s"
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    if seconds < 7200:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h"
 
 
 @contextlib.contextmanager
