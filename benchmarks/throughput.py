@@ -2,8 +2,8 @@
 
     python -m benchmarks.throughput TSPLIB_FOLDER [--acotsp BINARY] [--faco BINARY] [GROUP...]
 
-The two programs take turns, a seed at a time, and each figure is the median over the seeds. Both
-clocks cover one whole run with its first trails, but not reading the instance or listing neighbours.
+The two programs take turns, a seed at a time, and each figure is the median over the seeds.
+Both clocks cover a whole run with its first trails, but not reading or listing neighbours.
 """
 
 import argparse
