@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -131,6 +132,14 @@ class Outcomes:
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @cached_property
+    def least_cost(self) -> float:
+        return float(self.cost.min(initial=np.inf))
+
+    @cached_property
+    def failed_runs(self) -> int:
+        return int(np.count_nonzero(self.failures.lengths()))
 
     def solution(self, position: int) -> NDArray[np.int32]:
         return self.solutions.row(position).astype(np.int32)

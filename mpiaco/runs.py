@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -16,6 +17,15 @@ Parameters = Mapping[str, Value]
 
 Tick = Callable[[], bool]
 """Called by a solver about every 50 ms. It serves messages, and returns True to end the run."""
+
+
+class _Underway(threading.local):
+    fraction: float | None = None
+
+
+underway = _Underway()
+"""A solver may set `fraction`, before a tick, to how much of its run is done. It feeds only the
+estimate of the time left, which otherwise trusts `predicted_seconds`."""
 
 
 class Outcome(NamedTuple):
@@ -58,7 +68,11 @@ class Batch:
 
 
 class Solver(Protocol):
-    """An algorithm bound to an instance. It is pickled to reach the other ranks."""
+    """An algorithm bound to an instance. It is pickled to reach the other ranks.
+
+    One that cannot predict its runs' times has a true attribute `unpredictable`. Its runs are then
+    handed out in order, as ranks come free.
+    """
 
     def check(self, parameters: Parameters, copies: int = 1) -> None:
         """Raise InputError unless this machine can make `copies` such runs at once."""

@@ -1,7 +1,7 @@
 """Rank 0's side of a search: hand out the runs, and pass on what comes back."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import messages, signals
 from mpiaco.parallel.job import Link
-from mpiaco.parallel.schedule import Rows, Schedule
-from mpiaco.runs import Outcome
+from mpiaco.parallel.schedule import Queue, Rows, Schedule
+from mpiaco.parallel.table import Table
+from mpiaco.runs import Batch, Outcome
 
 _DELIVERY_SECONDS = 0.1
 
@@ -19,13 +20,14 @@ class Callbacks(NamedTuple):
     receive: Callable[[Outcomes], None]
     progress: Callable[[float], None] | None
     interrupted: Callable[[Outcome], None] | None
+    more: Callable[[], Iterable[Batch]] | None = None
 
 
 class Dispatcher:
     """Works between rank 0's own runs, and in their ticks."""
 
     def __init__(
-        self, link: Link, rows: Rows, leaders: Sequence[int], callbacks: Callbacks
+        self, link: Link, table: Table, rows: Rows, leaders: Sequence[int], callbacks: Callbacks
     ) -> None:
         self.error: Exception | None = None
         self._mailbox = link.mailbox
@@ -33,21 +35,25 @@ class Dispatcher:
         self._leaders = leaders
         self._team_of = {rank: team for team, rank in enumerate(leaders)}
         self._callbacks = callbacks
-        self._schedule = Schedule(rows, len(leaders))
+        self._table, self._tasks_ahead = table, len(table.tasks)
+        self._schedule = (Queue if callbacks.more else Schedule)(rows, len(leaders))
         self._total = float(rows["predicted"].sum())
         self._done = 0.0
+        self._begun = [0.0] * len(leaders)
+        self.finished_runs = 0
         self._undelivered: list[Outcomes] = []
         self._cut_short: list[Outcome] = []
         self._delivered = time.monotonic()
-        self._halted = self._changed = False
+        self._halted, self._changed = False, True
 
     @property
     def over(self) -> bool:
+        # `act` comes first, so `more` has seen every outcome by now.
         return self._schedule.all_idle and (self._halted or not self._schedule.unassigned)
 
     def scatter(self, team_size: int, all_leaders: Sequence[int]) -> None:
         own, *others = self._schedule.scatter()
-        self._mailbox.send([0], messages.Parcel(own))
+        self._mailbox.send([0], messages.Parcel(own, {}))
         if not others:
             return
         others += [own[:0]] * (len(all_leaders) - len(self._leaders))
@@ -61,7 +67,9 @@ class Dispatcher:
         team = self._team_of[sender]
         if report.outcomes:
             self._undelivered.append(report.outcomes)
-        self._done += report.predicted
+            self.finished_runs += len(report.outcomes)
+        self._done += report.predicted + report.begun - self._begun[team]
+        self._begun[team] = report.begun
         self._cut_short += report.cut_short
         self.error = self.error or report.error
         self._schedule.account(team, len(report.outcomes or ()), report.predicted, report.returned)
@@ -72,6 +80,9 @@ class Dispatcher:
         self._changed = True
 
     def act(self) -> None:
+        short = self._callbacks.more and self._schedule.unassigned < 2 * len(self._leaders)
+        if (short and self._undelivered) or time.monotonic() - self._delivered >= _DELIVERY_SECONDS:
+            self._deliver()
         if not self._halted and (self.error or self._cut_short or signals.state.name):
             self._halted = True
             busy = (self._leaders[team] for team in self._schedule.busy_teams())
@@ -79,11 +90,13 @@ class Dispatcher:
         if self._changed and not self._halted:
             self._changed = False
             for team, rows in self._schedule.parcels():
-                self._mailbox.send([self._leaders[team]], messages.Parcel(rows))
+                self._mailbox.send([self._leaders[team]], self._parcel(rows))
             recalled = (self._leaders[team] for team in self._schedule.recalls())
             self._mailbox.send(recalled, messages.Recall())
-        if time.monotonic() - self._delivered >= _DELIVERY_SECONDS:
-            self._deliver()
+
+    def _parcel(self, rows: Rows) -> messages.Parcel:
+        late = rows["task"][rows["task"] >= self._tasks_ahead].tolist()
+        return messages.Parcel(rows, {number: self._table.tasks[number] for number in late})
 
     def conclude(self) -> None:
         """Deliver the last outcomes, and raise whatever ended the search early."""
@@ -100,13 +113,23 @@ class Dispatcher:
 
     def _deliver(self) -> None:
         tables, self._undelivered = self._undelivered, []
-        complete = self._schedule.all_idle and not self._schedule.unassigned
         try:
             if tables:
                 self._callbacks.receive(Outcomes.concatenate(tables))
+                self._ask_for_more()
+            complete = self._schedule.all_idle and not self._schedule.unassigned
             if self._callbacks.progress:
                 self._callbacks.progress(1.0 if complete else min(1.0, self._done / self._total))
         except Exception as error:
             # This may be a tick inside a team's run, which must not lose one of its ranks.
             self.error = self.error or error
         self._delivered = time.monotonic()
+
+    def _ask_for_more(self) -> None:
+        ending = self._halted or self.error or signals.state.name
+        if self._callbacks.more and isinstance(self._schedule, Queue) and not ending:
+            rows = self._table.rows(self._callbacks.more())
+            if len(rows):
+                self._schedule.add(rows)
+                self._total += float(rows["predicted"].sum())
+                self._changed = True

@@ -1,13 +1,14 @@
 """The one way to make runs, on any number of ranks."""
 
 import itertools
+import logging
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
+from mpiaco.environment import seconds_from
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import messages, signals
@@ -15,14 +16,16 @@ from mpiaco.parallel.dispatcher import Callbacks, Dispatcher
 from mpiaco.parallel.job import Link, collective, current, fail
 from mpiaco.parallel.mailbox import wait_until
 from mpiaco.parallel.schedule import Rows
+from mpiaco.parallel.table import Table
 from mpiaco.parallel.teams import layout
 from mpiaco.parallel.worker import Worker
-from mpiaco.runs import Batch, Outcome, Parameters, Solver
-
-_Tasks = list[tuple[int, Parameters]]
+from mpiaco.runs import Batch, Outcome, Solver
 
 _LONGEST_NAP = 0.002
 """Rank 0 sleeps lightly, since other ranks may be waiting for its answer."""
+_STARTED = time.time()
+
+_log = logging.getLogger("mpiaco")
 
 
 @collective
@@ -34,12 +37,17 @@ def execute(
     ranks_per_colony: int | None = None,
     progress: Callable[[float], None] | None = None,
     interrupted: Callable[[Outcome], None] | None = None,
+    more: Callable[[], Iterable[Batch]] | None = None,
 ) -> float:
     """Make the runs of `batches`, and return the seconds of the search, without compilation.
 
     `receive` gets the outcomes in pieces and in no fixed order, and `progress` the fraction of the
     predicted work that is done. After a signal, `receive` gets every finished run, `interrupted`
     gets the best so far of each run that was cut short, and `Stopped` is raised.
+
+    `more` is called after each `receive`, and its batches join the queue. Runs then start in the
+    order given, and their outcomes come back promptly. Its batches are not checked, and each rank
+    compiles what they need: a batch of no runs in `batches` has that done beforehand, once a node.
     """
     if ranks_per_colony is not None and ranks_per_colony < 1:
         raise InputError(f"ranks_per_colony must be at least 1, not {ranks_per_colony}.")
@@ -47,42 +55,25 @@ def execute(
     assert job
     if job.link.world.rank:
         raise RuntimeError("A solver cannot call execute().")
-    tasks, rows = _tabulate(batches)
+    if any(getattr(solver, "unpredictable", False) for solver in solvers):
+        more = more or tuple
+    table = Table(solvers)
+    rows = table.rows(batches)
     if not len(rows):
         return 0.0
-    team_size = ranks_per_colony or _team_size(solvers, tasks, len(rows), job.link.world.cores)
+    cores = job.link.world.cores
+    team_size = ranks_per_colony or (1 if more else _team_size(table, len(rows), cores))
     job.executor = job.executor or _Executor(job.link)
     with signals.uninterrupted():
-        callbacks = Callbacks(receive, progress, interrupted)
-        return job.executor.run(solvers, tasks, rows, team_size, callbacks)
+        callbacks = Callbacks(receive, progress, interrupted, more)
+        return job.executor.run(table, rows, team_size, callbacks)
 
 
-def _tabulate(batches: Iterable[Batch]) -> tuple[_Tasks, Rows]:
-    """The distinct (solver, parameters), and a row for each run."""
-    tasks: _Tasks = []
-    known: dict[tuple[int, str], int] = {}
-    filled = [batch for batch in batches if len(batch.runs)]
-    numbers = []
-    for batch in filled:
-        parameters = dict(batch.parameters)
-        numbers.append(known.setdefault((batch.solver, repr(parameters)), len(tasks)))
-        if numbers[-1] == len(tasks):
-            tasks.append((batch.solver, parameters))
-    counts = [len(batch.runs) for batch in filled]
-    rows = np.zeros(sum(counts), messages.ROW)
-    if filled:
-        rows["task"] = np.repeat(numbers, counts)
-        rows["index"] = np.repeat([batch.index for batch in filled], counts)
-        rows["run"] = np.concatenate([batch.runs for batch in filled])
-        rows["seed"] = np.concatenate([np.asarray(batch.seeds, np.uint64) for batch in filled])
-    return tasks, rows
-
-
-def _team_size(solvers: Sequence[Solver], tasks: _Tasks, runs: int, cores: int) -> int:
+def _team_size(table: Table, runs: int, cores: int) -> int:
     """Slice runs only to use cores that whole runs would leave idle."""
     if cores < 2 * runs:
         return 1
-    useful = min(solvers[solver].useful_ranks(parameters) for solver, parameters in tasks)
+    useful = min(table.solvers[solver].useful_ranks(values) for solver, values in table.tasks)
     return max(1, min(useful, cores // runs))
 
 
@@ -96,34 +87,54 @@ class _Executor:
         self._keyed: dict[int, tuple[int, Solver]] = {}
         """The last call's solvers by identity, each with its key."""
         self._keys_at: dict[int, tuple[int, ...]] = {}
+        self._finished_runs = 0
+        job_end = seconds_from("MPIACO_JOB_END", seconds_from("SLURM_JOB_END_TIME", math.inf))
+        self._job_seconds = job_end - _STARTED
 
-    def run(
-        self, solvers: Sequence[Solver], tasks: _Tasks, rows: Rows, size: int, callbacks: Callbacks
-    ) -> float:
+    def run(self, table: Table, rows: Rows, size: int, callbacks: Callbacks) -> float:
         here = self._link.world
         size = min(size, here.size)
         all_teams = layout(here, size)
-        teams = all_teams[: len(rows)]
-        self._prepare(solvers, tasks, size, {rank for team in teams for rank in team})
+        teams = all_teams if callbacks.more else all_teams[: len(rows)]
+        longest = rows[rows["predicted"].argmax()]
+        solver, parameters = table.tasks[longest["task"]]
+        sharing = min(size, table.solvers[solver].useful_ranks(parameters))
+        self._compare_with_job(longest["predicted"] / sharing)
+        working = {rank for team in teams for rank in team}
+        self._prepare(table, size, working, streaming=callbacks.more is not None)
 
         began = time.perf_counter()
-        predicted = [solvers[solver].predicted_seconds(parameters) for solver, parameters in tasks]
-        rows["predicted"] = np.clip(np.nan_to_num(predicted, nan=1.0), 1e-6, 1e6)[rows["task"]]
-        dispatcher = Dispatcher(self._link, rows, [team[0] for team in teams], callbacks)
-        dispatcher.scatter(size, [team[0] for team in all_teams])
+        dispatcher = Dispatcher(self._link, table, rows, [team[0] for team in teams], callbacks)
+        if not callbacks.more:
+            dispatcher.scatter(size, [team[0] for team in all_teams])
         self._work_until(lambda: dispatcher.over, dispatcher.note, dispatcher.act)
+        self._finished_runs += dispatcher.finished_runs
+        if signals.state.name and not self._finished_runs:
+            _log.info("No run finished before the signal, so there is nothing new to save.")
         dispatcher.conclude()
         return time.perf_counter() - began
 
-    def _prepare(
-        self, solvers: Sequence[Solver], tasks: _Tasks, team_size: int, working: set[int]
-    ) -> None:
+    def _compare_with_job(self, longest_run: float) -> None:
+        if 0 < self._job_seconds < longest_run:
+            _log.warning(
+                f"One run will take about {longest_run:,.0f} s, and this job has "
+                f"{self._job_seconds:,.0f} s. Only whole runs are saved: ask for more time, "
+                "a smaller budget, or more --ranks-per-colony."
+            )
+            self._job_seconds = math.inf  # Once is enough.
+
+    def _prepare(self, table: Table, team_size: int, working: set[int], streaming: bool) -> None:
         """One rank of each node checks and compiles; then the others load what it compiled."""
         here, send = self._link.world, self._link.mailbox.send
         if team_size not in self._link.formations:
             send(range(here.size), messages.Split(team_size))
             self._work_until(lambda: team_size in self._link.formations)
-        self._send_solvers(solvers, working)
+        send(working, messages.Tasks(table.tasks))
+        self._keyed = {
+            id(solver): self._keyed.get(id(solver)) or (next(self._new_keys), solver)
+            for solver in table.solvers
+        }
+        keys = tuple(self._keyed[id(solver)][0] for solver in table.solvers)
         firsts, rest = defaultdict(list), []
         for node in here.nodes:
             if ranks := [rank for rank in node if rank in working]:
@@ -131,32 +142,33 @@ class _Executor:
                 rest += ranks[1:]
         for ranks_by_copies in (firsts, {0: rest}):
             for copies, ranks in ranks_by_copies.items():
-                send(ranks, messages.Prepare(tasks, team_size, copies))
+                self._send_solvers(keys, ranks)
+                send(ranks, messages.Prepare(team_size, copies, streaming))
+            wait_until(
+                self._link.mailbox.all_sent, _LONGEST_NAP
+            )  # Nothing leaves while rank 0 compiles.
             self._await_ready(sum(map(len, ranks_by_copies.values())))
 
     def _await_ready(self, count: int) -> None:
         answers: dict[int, messages.Ready] = {}
         self._work_until(lambda: len(answers) == count, answers.__setitem__)
+        self._worker.cargo.withdraw()
         if signals.state.name:
             raise signals.stopped()
         for _, answer in sorted(answers.items()):
             if answer.error:
                 raise answer.error
 
-    def _send_solvers(self, solvers: Sequence[Solver], ranks: set[int]) -> None:
-        self._keyed = {
-            id(solver): self._keyed.get(id(solver)) or (next(self._new_keys), solver)
-            for solver in solvers
-        }
-        keys = tuple(self._keyed[id(solver)][0] for solver in solvers)
+    def _send_solvers(self, keys: tuple[int, ...], ranks: list[int]) -> None:
         behind = defaultdict(list)
         for rank in ranks:
             if (held := self._keys_at.get(rank, ())) != keys:
-                behind[held].append(rank)
+                behind[held, rank == 0].append(rank)
                 self._keys_at[rank] = keys
-        for held, alike in behind.items():
+        for (held, own), alike in behind.items():
             new = {key: solver for key, solver in self._keyed.values() if key not in held}
-            self._link.mailbox.send(alike, messages.Solvers(list(keys), new))
+            order = messages.Solvers(list(keys), new if own else self._worker.cargo.pack(new))
+            self._link.mailbox.send(alike, order)
 
     def _work_until(
         self,

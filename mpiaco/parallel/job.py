@@ -13,6 +13,7 @@ from mpiaco.parallel import launch, signals
 from mpiaco.parallel.launch import World, abort
 from mpiaco.parallel.mailbox import Mailbox, wait_until
 from mpiaco.parallel.messages import Finish, Leaving, Signalled
+from mpiaco.parallel.pulse import Pulse
 
 if TYPE_CHECKING:
     from mpiaco.parallel.teams import Formation
@@ -27,6 +28,7 @@ class Link:
     def __init__(self, here: World) -> None:
         self.world = here
         self.mailbox = Mailbox(here)
+        self.pulse = Pulse(here)
         self.formations: dict[int, Formation] = {}
         self.collectives = 0
         self._signal_told = 0
@@ -71,6 +73,7 @@ class Link:
                 if isinstance(message, Leaving):
                     others.remove(sender)
             wait_until(self.mailbox.all_sent)
+            self.pulse.stop()
 
 
 class Job:
@@ -111,14 +114,14 @@ def collective(function: Callable[Arguments, Result]) -> Callable[Arguments, Res
             here = world()
             link = _shared_link() if here.size > 1 else Link(here)
             link.collectives += 1
-            current.job = Job(link)
+            current.job, link.pulse.listening = Job(link), True
             try:
                 body = functools.partial(function, *args, **kwargs)
                 finish = _serve(link) if here.rank else _lead(link, body)
             except BaseException:
                 fail(here)
             finally:
-                current.job = None
+                current.job, link.pulse.listening = None, False
         if finish.error:
             raise finish.error
         return finish.result

@@ -6,6 +6,8 @@ import importlib.util
 import logging
 import math
 import os
+import signal
+import socket
 import sys
 import time
 from dataclasses import dataclass, field
@@ -24,6 +26,7 @@ _THREAD_COUNTS = (
 # Not SLURM_NTASKS: a batch script has that, and may run one process.
 _LAUNCHED_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 _LAUNCHED_RANKS = ("PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID")
+_ABORT_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class World:
     """How many ranks can compute at the same moment."""
     comm: Any = field(default=None, repr=False, compare=False)
     """Our own copy of COMM_WORLD, if there are several ranks."""
+    hosts: tuple[str, ...] = field(default=(), compare=False)
+    """The name of each node, if there are several ranks."""
 
 
 def limit_threads() -> None:
@@ -84,6 +89,7 @@ def abort(message: str, status: int = 1) -> NoReturn:
     with contextlib.suppress(OSError):
         os.write(2, f"Rank {here.rank}: {message.rstrip()}\n".encode(errors="replace"))
     time.sleep(0.2)  # The launcher drops output that it has not yet forwarded.
+    signal.alarm(_ABORT_SECONDS)  # Abort itself may wait for a launcher that is out of reach.
     here.comm.Abort(status)
     os._exit(status)
 
@@ -105,15 +111,19 @@ def _one_process() -> World:
 def _survey(comm: Any) -> World:
     from mpi4py import MPI
 
+    from mpiaco import shared
+
     node = comm.Split_type(MPI.COMM_TYPE_SHARED, key=comm.rank)
     neighbours = node.gather((comm.rank, _cpus(0)))
+    if node.size > 1:
+        shared.join(node.bcast(None if node.rank else shared.new_directory()))
     node.Free()
     summary = None
     if neighbours:
         ranks, cpus = zip(*neighbours, strict=True)
-        summary = ranks, min(len(ranks), _usable(set().union(*cpus)))
-    nodes, cores = zip(*filter(None, comm.allgather(summary)), strict=True)
-    return World(comm.rank, comm.size, True, nodes, sum(cores), comm)
+        summary = ranks, min(len(ranks), _usable(set().union(*cpus))), socket.gethostname()
+    nodes, cores, hosts = zip(*filter(None, comm.allgather(summary)), strict=True)
+    return World(comm.rank, comm.size, True, nodes, sum(cores), comm, hosts)
 
 
 def _cpus(process: int) -> set[int]:

@@ -9,6 +9,10 @@ from typing import Any
 from mpiaco.parallel.launch import World
 
 _LONGEST_NAP = 0.02
+_BROADCAST_BYTES = 1 << 16
+"""From this size on, what rank 0 says to all goes down a tree, and not through one network link."""
+_BROADCAST = 1
+"""The tag of a message that holds only the size of the broadcast that takes its place."""
 
 
 def wait_until(ready: Callable[[], object], longest_nap: float = _LONGEST_NAP) -> None:
@@ -22,7 +26,7 @@ class Mailbox:
     """Delivers objects in the order in which each rank sent them, also from a rank to itself."""
 
     def __init__(self, world: World) -> None:
-        self._rank = world.rank
+        self._rank, self._size = world.rank, world.size
         self._comm = world.comm
         self._arrived: deque[tuple[int, Any]] = deque()
         self._arriving: list[tuple[int, Any, bytearray]] = []
@@ -31,6 +35,8 @@ class Mailbox:
             from mpi4py import MPI
 
             self._status = MPI.Status()
+            self.bulk = self._comm.Dup()
+            """For large data that the receiver has been told of."""
 
     @property
     def waiting(self) -> int:
@@ -38,13 +44,18 @@ class Mailbox:
         return len(self._arrived)
 
     def send(self, ranks: Iterable[int], message: object) -> None:
-        packed = None
-        for rank in ranks:
-            if rank == self._rank:
-                self._arrived.append((rank, message))
-            else:
-                packed = packed or pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-                self.see_through(self._comm.Isend(packed, rank))
+        others = list(ranks)
+        if self._rank in others:
+            others.remove(self._rank)
+            self._arrived.append((self._rank, message))
+        if not others:
+            return
+        packed, tag = pickle.dumps(message, pickle.HIGHEST_PROTOCOL), 0
+        if self._rank == 0 and len(others) == self._size - 1 > 1 and len(packed) > _BROADCAST_BYTES:
+            self.see_through(self.bulk.Ibcast(packed))
+            packed, tag = len(packed).to_bytes(8), _BROADCAST
+        for rank in others:
+            self.see_through(self._comm.Isend(packed, rank, tag))
 
     def see_through(self, request: Any) -> None:
         """Keep a nonblocking send, and so its buffer, until it is complete."""
@@ -77,8 +88,13 @@ class Mailbox:
         # A probe that finds nothing drives the network, so a second one may find something.
         while found := probe(status=status) or probe(status=status):
             buffer = bytearray(status.Get_count())
-            # A blocking receive of a long message would spin until its sender's next tick.
-            self._arriving.append((status.source, found.Irecv(buffer), buffer))
+            if status.tag == _BROADCAST:
+                found.Recv(buffer)
+                request = self.bulk.Ibcast(buffer := bytearray(int.from_bytes(buffer)))
+            else:
+                # A blocking receive of a long message would spin until its sender's next tick.
+                request = found.Irecv(buffer)
+            self._arriving.append((status.source, request, buffer))
         arriving, self._arriving = self._arriving, []
         held_up = set()
         for sender, request, buffer in arriving:

@@ -1,6 +1,6 @@
 """What the ranks say to one another.
 
-A run travels as one row of an array of `ROW`. Its parameters went ahead of it, in `Prepare`.
+A run travels as one row of an array of `ROW`. Its parameters went ahead of it, in `Tasks`.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 ROW = [("task", "i8"), ("predicted", "f8"), ("index", "i8"), ("run", "i8"), ("seed", "u8")]
 
+Task = tuple[int, "Parameters"]
+"""A position in the list of solvers, and parameters for that solver."""
+
 # From rank 0.
 
 
@@ -24,20 +27,34 @@ class Split(NamedTuple):
     size: int
 
 
+class Packed(NamedTuple):
+    """A pickle without its large read-only arrays, and the name and size of each of those."""
+
+    rest: bytes
+    arrays: list[tuple[str, int]]
+
+
 class Solvers(NamedTuple):
     """Keep the solvers with these keys, and no others. `new` has those that the rank lacks."""
 
     keys: list[int]
-    new: dict[int, Any]
+    new: dict[int, Any] | Packed
+
+
+class Tasks(NamedTuple):
+    """What the rows will refer to."""
+
+    tasks: Sequence[Task]
 
 
 class Prepare(NamedTuple):
-    """Get ready for these (solver, parameters), and answer `Ready`."""
+    """Get ready for the tasks, and answer `Ready`."""
 
-    tasks: Sequence[tuple[int, "Parameters"]]
     team_size: int
     copies: int
     """How many ranks of this node will work, or 0 if the node has been checked."""
+    streaming: bool
+    """Whether further runs depend on the outcomes, so that these must not wait."""
 
 
 class Scatter(NamedTuple):
@@ -48,9 +65,10 @@ class Scatter(NamedTuple):
 
 
 class Parcel(NamedTuple):
-    """More runs."""
+    """More runs, and those of their tasks that did not go ahead."""
 
     rows: "NDArray[Any]"
+    tasks: dict[int, Task]
 
 
 class Recall(NamedTuple):
@@ -72,11 +90,17 @@ class Finish(NamedTuple):
 
 
 class Run(NamedTuple):
-    task: int
+    task: Task
     seed: int
 
 
 # To rank 0.
+
+
+class Fetch(NamedTuple):
+    """Send the array of this name, which the node lacks."""
+
+    name: str
 
 
 class Ready(NamedTuple):
@@ -89,6 +113,8 @@ class Report(NamedTuple):
     outcomes: "Outcomes | None"
     predicted: float
     """The predicted seconds of those outcomes."""
+    begun: float
+    """The predicted seconds of the part of its current run that is done."""
     returned: "NDArray[Any]"
     """Runs that the team will not make."""
     wanted: float | None

@@ -30,8 +30,16 @@ class Schedule:
         self._recalled: set[int] = set()
         self._refilled = False
 
+    def _ordered(self, rows: Rows) -> Rows:
+        return rows[np.argsort(-rows["predicted"], kind="stable")]
+
+    def _share(self, team: int, left: float) -> float:
+        if self._idle and self._refilled:
+            return left / len(self._idle)
+        return max(left / (2 * self._teams), min(self._wanted.get(team, 0.0), self._first_share))
+
     def _fill(self, rows: Rows) -> None:
-        self._pool = rows[np.argsort(-rows["predicted"], kind="stable")]
+        self._pool = self._ordered(rows)
         self._before = np.concatenate([[0.0], np.cumsum(self._pool["predicted"])])
         self._next = 0
 
@@ -56,7 +64,7 @@ class Schedule:
         self._held[team] -= finished + len(returned)
         self._held_predicted[team] -= predicted + returned["predicted"].sum()
         if len(returned):
-            self._fill(np.concatenate([self._pool[self._next :], returned]))
+            self._fill(np.concatenate([returned, self._pool[self._next :]]))
             self._refilled = True
         if not self._held[team]:
             self._idle[team] = None
@@ -74,12 +82,7 @@ class Schedule:
         while self.unassigned and (self._idle or self._wanted):
             team = next(iter(self._idle or self._wanted))
             left = self._before[-1] - self._before[self._next]
-            if self._idle and self._refilled:
-                share = left / len(self._idle)
-            else:
-                enough = min(self._wanted.get(team, 0.0), self._first_share)
-                share = max(left / (2 * self._teams), enough)
-            parcels.append((team, self._give(team, share)))
+            parcels.append((team, self._give(team, self._share(team, left))))
         return parcels
 
     def recalls(self) -> list[int]:
@@ -104,3 +107,16 @@ class Schedule:
         self._wanted.pop(team, None)
         self._recalled.discard(team)
         return self._pool[first : self._next]
+
+
+class Queue(Schedule):
+    """First in, first out, for runs that keep coming. A team gets no more than it asks for."""
+
+    def add(self, rows: Rows) -> None:
+        self._fill(np.concatenate([self._pool[self._next :], rows]))
+
+    def _ordered(self, rows: Rows) -> Rows:
+        return rows
+
+    def _share(self, team: int, left: float) -> float:
+        return min(left / self._teams, self._wanted.get(team, 0.0))

@@ -12,10 +12,11 @@ import numpy as np
 from mpiaco.errors import InputError, Stopped
 from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import messages, signals
+from mpiaco.parallel.cargo import Cargo
 from mpiaco.parallel.job import Link
 from mpiaco.parallel.mailbox import wait_until
 from mpiaco.parallel.teams import Formation, MpiTeam
-from mpiaco.runs import Outcome, Parameters, Solver
+from mpiaco.runs import Outcome, Solver, underway
 from mpiaco.team import Alone
 
 _POLL_SECONDS = 0.004
@@ -25,6 +26,10 @@ _REPORT_SECONDS = 0.25
 _REPORTS_A_SECOND = 1000
 """Of all teams together, so that large jobs report in fewer and longer messages."""
 _LONGEST_SILENCE = 2.0
+_STREAM_PREFETCH_SECONDS = 0.03
+_STREAM_REPORT_SECONDS = 0.01
+_SIGN_OF_LIFE_SECONDS = 0.5
+"""How often, at most, a team says how far its current run has come."""
 _ALONE = Alone()
 
 _Row = tuple[int, float, int, int, int]
@@ -36,28 +41,31 @@ class Worker:
 
     def __init__(self, link: Link) -> None:
         self.link = link
+        self.cargo = Cargo(link)
         self.on_message: Callable[[int, Any], None] = lambda sender, message: None
         self.after_messages: Callable[[], None] = lambda: None
         self._solvers: dict[int, Solver] = {}
         self._prepared: list[Solver] = []
-        self._tasks: Sequence[tuple[int, Parameters]] = ()
+        self._tasks: dict[int, messages.Task] = {}
+        self._streaming = False
         self._team: MpiTeam | None = None
         self._followers: Sequence[int] = ()
-        self._report_seconds = _REPORT_SECONDS
+        self._report_seconds, self._prefetch_seconds = _REPORT_SECONDS, _PREFETCH_SECONDS
         self._finish: messages.Finish | None = None
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._backlog: deque[_Row] = deque()
         self._backlog_predicted = 0.0
-        self._running = self._halted = self._asked = False
+        self._running: _Row | None = None
+        self._halted = self._asked = False
         self._done: list[_Row] = []
         self._outcomes: list[Outcome] = []
         self._returned: list[_Row] = []
         self._cut_short: list[Outcome] = []
         self._error: Exception | None = None
         self._next_poll = 0.0
-        self._reported = self._paced = time.monotonic()
+        self._reported = self._paced = self._began = time.monotonic()
         self._predicted_since_paced = 0.0
         self._pace = 1.0
         """Predicted seconds of work done in a real second."""
@@ -91,13 +99,14 @@ class Worker:
         while backlog and not self._halted:
             row = backlog.popleft()
             self._backlog_predicted -= row[1]
-            self._running = True
+            self._running, self._began, underway.fraction = row, clock(), None
             if not backlog:
                 self._ask_if_short()
+            task = self._tasks[row[0]]
             if self._followers:
-                self.link.mailbox.send(self._followers, messages.Run(row[0], row[4]))
-            outcome = self._run(row[0], row[4], self._tick)
-            self._running = False
+                self.link.mailbox.send(self._followers, messages.Run(task, row[4]))
+            outcome = self._run(task, row[4], self._tick)
+            self._running = None
             if outcome and outcome.finished:
                 self._done.append(row)
                 self._outcomes.append(outcome)
@@ -106,14 +115,18 @@ class Worker:
                 self._abandon(row, outcome)
             if backlog and (clock() >= self._next_poll or signals.state.name):
                 self._tick()
+            elif self._streaming and clock() - self._reported >= self._report_seconds:
+                self._report()
         self._give_back(len(backlog))
         self._report()
         return True
 
-    def _run(self, task: int, seed: int, tick: Callable[[], bool]) -> Outcome | None:
-        solver, parameters = self._tasks[task]
+    def _run(self, task: messages.Task, seed: int, tick: Callable[[], bool]) -> Outcome | None:
+        solver, parameters = task
         outcome = error = None
         try:
+            if self._streaming:
+                self._prepared[solver].compile(parameters)
             outcome = self._prepared[solver].run(parameters, seed, self._team or _ALONE, tick)
         except InputError as refusal:
             error = refusal
@@ -140,7 +153,8 @@ class Worker:
             if self._predicted_since_paced:
                 self._pace = self._predicted_since_paced / max(now - self._paced, 1e-6)
                 self._paced, self._predicted_since_paced = now, 0.0
-            if self._done and now - self._reported >= self._report_seconds:
+            silence = now - self._reported
+            if silence >= self._report_seconds and (self._done or silence >= _SIGN_OF_LIFE_SECONDS):
                 self._report()
             self._ask_if_short()
             self.poll()
@@ -167,9 +181,15 @@ class Worker:
                 self.link.assemble()
                 self.link.formations[size] = Formation(self.link.world, size)
             case messages.Solvers(keys, new):
+                if isinstance(new, messages.Packed):
+                    new = self.cargo.unpack(new)
                 known = self._solvers | new
                 self._solvers = {key: known[key] for key in keys}
                 self._prepared = [known[key] for key in keys]
+            case messages.Fetch(name):
+                self.cargo.hand_over(name, sender)
+            case messages.Tasks(tasks):
+                self._tasks = dict(enumerate(tasks))
             case messages.Prepare():
                 self.link.mailbox.send([0], messages.Ready(self._prepare(message)))
             case messages.Scatter(team_size, count):
@@ -177,11 +197,12 @@ class Worker:
                 leaders = self.link.formations[team_size].leaders
                 wait_until(leaders.Iscatterv(None, rows.view(np.uint8)).Test)
                 self._accept(rows)
-            case messages.Parcel(rows):
+            case messages.Parcel(rows, tasks):
+                self._tasks.update(tasks)
                 self._accept(rows)
             case messages.Recall() if self._backlog or self._running or self._done:
                 # Between runs the last one stays, or two teams could pass it to and fro.
-                self._give_back((len(self._backlog) + self._running) // 2)
+                self._give_back((len(self._backlog) + bool(self._running)) // 2)
                 self._report(answers_recall=True)
             case messages.Halt():
                 self._halted = True
@@ -195,14 +216,18 @@ class Worker:
     def _prepare(self, order: messages.Prepare) -> InputError | None:
         formation = self.link.formations[order.team_size]
         self._start_afresh()
-        self._tasks, self._team, self._followers = order.tasks, formation.team, formation.ranks[1:]
-        spread = max(_REPORT_SECONDS, formation.team_count / _REPORTS_A_SECOND)
+        self._team, self._followers = formation.team, formation.ranks[1:]
+        self._streaming = order.streaming
+        prompt = order.streaming and formation.team_count > 1
+        least = _STREAM_REPORT_SECONDS if prompt else _REPORT_SECONDS
+        self._prefetch_seconds = _STREAM_PREFETCH_SECONDS if prompt else _PREFETCH_SECONDS
+        spread = max(least, formation.team_count / _REPORTS_A_SECOND)
         self._report_seconds = min(spread, _LONGEST_SILENCE)
         try:
             with signals.interruptible():
-                for solver, parameters in order.tasks if order.copies else ():
+                for solver, parameters in self._tasks.values() if order.copies else ():
                     self._prepared[solver].check(parameters, order.copies)
-                for solver, parameters in order.tasks:
+                for solver, parameters in self._tasks.values():
                     self._prepared[solver].compile(parameters)
         except InputError as error:
             return error
@@ -222,15 +247,26 @@ class Worker:
             self._backlog_predicted -= self._returned[-1][1]
 
     def _ask_if_short(self) -> None:
-        reserve = self._pace * _PREFETCH_SECONDS
+        reserve = self._pace * self._prefetch_seconds
         short = not self._backlog or self._backlog_predicted < reserve
         if short and not self._asked and not self._halted and (self._backlog or self._running):
             self._asked = True
             self._report(wanted=2 * reserve)
 
+    def _begun(self) -> float:
+        if not self._running:
+            return 0.0
+        predicted, fraction = self._running[1], underway.fraction
+        if fraction is None:
+            elapsed = time.monotonic() - self._began
+            fraction = elapsed * self._pace / predicted if elapsed > _REPORT_SECONDS else 0.0
+        return predicted * min(fraction, 0.99)
+
     def _report(self, wanted: float | None = None, answers_recall: bool = False) -> None:
         self.link.tell_of_signal()
-        if not (self._done or self._returned or answers_recall or wanted is not None):
+        if not (
+            self._done or self._returned or self._running or answers_recall or wanted is not None
+        ):
             return
         outcomes, predicted = None, 0.0
         if self._done:
@@ -240,7 +276,14 @@ class Worker:
             predicted = math.fsum(seconds)
         returned = np.array(self._returned, messages.ROW)
         report = messages.Report(
-            outcomes, predicted, returned, wanted, answers_recall, self._cut_short, self._error
+            outcomes,
+            predicted,
+            self._begun(),
+            returned,
+            wanted,
+            answers_recall,
+            self._cut_short,
+            self._error,
         )
         self.link.mailbox.send([0], report)
         self._done, self._outcomes, self._returned, self._cut_short = [], [], [], []

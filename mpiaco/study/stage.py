@@ -1,10 +1,10 @@
 """Run one stage of a study: find the runs that are missing, make them, and record them."""
 
-import functools
 import json
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,10 @@ import numpy as np
 from mpiaco import parallel
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
-from mpiaco.problems import Instance
+from mpiaco.problems import Problem
 from mpiaco.runs import Batch, Outcome, Parameters, Solver, run_seeds
 from mpiaco.study.checks import MOST_RUNS, check_counts
+from mpiaco.study.failures import Gate
 from mpiaco.study.revision import revise
 from mpiaco.study.store import Stage, Study, Writer
 
@@ -27,7 +28,7 @@ class Plan:
     """The runs that a command wants: `runs` of each tuple."""
 
     name: str
-    instances: Sequence[Instance]
+    instances: Sequence[Problem]
     solvers: Sequence[Solver]
     tuples: Mapping[int, Parameters]
     """With every default filled in, so that a later change of a default shows as a change."""
@@ -91,7 +92,9 @@ def run_stage(study: Writer, plan: Plan, job: Job) -> Finished:
     seconds = 0.0
     if batches := _missing(plan, kept):
         with study.recording(plan.name) as receive:
-            seconds = _make(batches, plan, job, receive)
+            seconds = _make(
+                batches, plan, job, receive, study.note_progress, kept.least_cost < math.inf
+            )
     return Finished(study.outcomes(plan.name), seconds)
 
 
@@ -116,20 +119,44 @@ def _missing(plan: Plan, kept: Outcomes) -> list[Batch]:
             seeds = run_seeds(plan.seed, f"{plan.name}/{index}", runs)
             solver = plan.solver_of.get(index, 0)
             batches.append(Batch(index, plan.tuples[index], runs, seeds, solver))
+    if any("time" in parameters for parameters in plan.tuples.values()):
+        # Tuples take turns, so that a change in the machine's load falls on all alike.
+        single = (
+            replace(batch, runs=batch.runs[row : row + 1], seeds=batch.seeds[row : row + 1])
+            for batch in batches
+            for row in range(len(batch.runs))
+        )
+        return sorted(single, key=lambda batch: batch.runs[0])
     return batches
 
 
-def _make(batches: list[Batch], plan: Plan, job: Job, receive: Callable[[Outcomes], None]) -> float:
-    report = functools.partial(job.progress or (lambda name, fraction: None), plan.name)
+def _make(
+    batches: list[Batch],
+    plan: Plan,
+    job: Job,
+    receive: Callable[[Outcomes], None],
+    announce: Progress | None = None,
+    proven: bool = False,
+) -> float:
+    """`proven` says that the solver has succeeded before, so its failures are real outcomes."""
+
+    def report(fraction: float) -> None:
+        for listener in filter(None, (job.progress, announce)):
+            listener(plan.name, fraction)
+
+    outside = any(getattr(solver, "unpredictable", False) for solver in plan.solvers)
+    gate = Gate(receive, batches, proven or not outside)
     report(0.0)
     try:
-        return parallel.execute(
+        seconds = parallel.execute(
             plan.solvers,
             batches,
-            receive,
+            gate,
             ranks_per_colony=job.ranks_per_colony,
             progress=report,
             interrupted=job.interrupted,
         )
     finally:
         report(1.0)
+    gate.close()
+    return seconds

@@ -8,7 +8,7 @@ import pytest
 from mpiaco import parallel
 from mpiaco.errors import InputError, Stopped
 from mpiaco.outcomes import Outcomes
-from tests.parallel.toys import Toy, assert_right, batch, outcomes_of
+from tests.parallel.toys import Toy, assert_right, batch, outcomes_of, race
 
 pytestmark = pytest.mark.mpi(min_size=2)
 
@@ -146,3 +146,23 @@ def test_ranks_sleep_while_they_wait():
     before = time.process_time()
     wait(0.5)
     assert time.process_time() - before < 0.1
+
+
+@pytest.mark.parametrize("ranks_per_colony", [None, 2])
+def test_runs_that_depend_on_outcomes_reach_every_team(ranks_per_colony, size):
+    outcomes, batches = race(60, ahead=2 * size, seconds=0.01, ranks_per_colony=ranks_per_colony)
+    assert_right(outcomes, batches)
+    assert set(leaders(outcomes)) == set(range(0, size, ranks_per_colony or 1))
+
+
+def test_a_race_that_starts_with_one_run_or_ends_in_a_refusal():
+    assert_right(*race(9, ahead=1))
+    with pytest.raises(InputError, match="the toy refuses"):
+        parallel.execute([Toy()], [batch(0, 1)], len, more=lambda: [batch(1, 5, mishap="refusal")])
+    assert_right(outcomes_of([batch(0, 20)]), [batch(0, 20)])
+
+
+def test_long_lists_of_tuples_and_long_results_reach_every_rank():
+    batches = [batch(index, 1, note=f"{index:01000}") for index in range(1000)]
+    for _ in range(2):
+        assert_right(outcomes_of(batches), batches)

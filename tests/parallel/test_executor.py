@@ -8,7 +8,7 @@ import pytest
 from mpiaco import parallel
 from mpiaco.errors import InputError, Stopped
 from mpiaco.outcomes import Outcomes
-from tests.parallel.toys import Toy, assert_right, batch, outcomes_of
+from tests.parallel.toys import Toy, assert_right, batch, outcomes_of, race
 
 SIGNALS = [signal.SIGUSR1, signal.SIGTERM, signal.SIGINT]
 
@@ -59,7 +59,7 @@ def test_a_finished_run_arrives_during_the_next_and_progress_follows_predictions
             [Toy()], batches, received.append, progress=progress, interrupted=cut_short.append
         )
     assert_right(Outcomes.concatenate(received), batches[:1])
-    assert fractions[-1] == 0.75
+    assert fractions[-1] == pytest.approx(0.75, abs=0.2)
     assert [outcome.finished for outcome in cut_short] == [False]
 
 
@@ -131,3 +131,46 @@ def test_threads_run_their_own_jobs():
     with ThreadPoolExecutor(3) as pool:
         for outcomes, batches in zip(pool.map(outcomes_of, jobs), jobs, strict=True):
             assert_right(outcomes, batches)
+
+
+@pytest.mark.parametrize("ahead", [1, 7])
+def test_more_is_asked_until_it_has_nothing(ahead):
+    outcomes, batches = race(50, ahead)
+    assert len(batches) == 50
+    assert_right(outcomes, batches)
+
+
+def test_with_more_runs_start_in_the_order_given():
+    received = []
+    batches = [batch(index, 1, predicted=1 + index) for index in range(5)]
+    parallel.execute([Toy()], batches, received.append, more=list)
+    assert Outcomes.concatenate(received).index.tolist() == list(range(5))
+
+
+def test_a_batch_of_no_runs_is_checked():
+    with pytest.raises(InputError, match="no room"):
+        parallel.execute([Toy()], [batch(0, 1), batch(1, 0, room=0)], pytest.fail, more=list)
+
+
+@pytest.mark.parametrize(("told", "low", "high"), [(None, 0.0005, 0.2), (0.6, 0.6, 0.6)])
+def test_progress_advances_within_a_run(told, low, high):
+    fractions = []
+
+    def progress(fraction):
+        fractions.append(fraction)
+        if fraction:
+            signal.raise_signal(signal.SIGUSR1)
+
+    with pytest.raises(Stopped):
+        work = [batch(0, 1, predicted=512, seconds=60, fraction=told)]
+        parallel.execute([Toy()], work, len, progress=progress)
+    assert low <= max(fractions) <= high
+
+
+@pytest.mark.parametrize(("predicted", "warnings"), [(1, 0), (50_000, 1)])
+def test_a_run_that_would_outlast_the_job_is_named_once(predicted, warnings, monkeypatch, caplog):
+    monkeypatch.setenv("SLURM_JOB_END_TIME", str(int(time.time()) + 3600))
+    parallel.collective(
+        lambda: [len(outcomes_of([batch(0, 2, predicted=predicted)])) for _ in "ab"]
+    )()
+    assert caplog.text.count("One run will take about") == warnings

@@ -10,7 +10,7 @@ import numpy as np
 from mpiaco import parallel
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
-from mpiaco.runs import Batch, Outcome, run_seeds
+from mpiaco.runs import Batch, Outcome, run_seeds, underway
 
 ANTS = 7
 
@@ -22,8 +22,8 @@ def ant_costs(seed):
 class Toy:
     """Slices seven ants over its team. `evaluations` tells which rank led the run, and how many.
 
-    Parameters: `seconds` to sleep, `predicted`, `useful`, and a `mishap` that befalls the rank
-    `victim` in the step `during`.
+    Parameters: `seconds` to sleep, `predicted`, `useful`, `fraction`, and a `mishap` that befalls
+    the rank `victim` in the step `during`.
     """
 
     def __init__(self, offset=0):
@@ -54,6 +54,7 @@ class Toy:
         assert self.compiled
         began = time.monotonic()
         suffer(parameters, "run")
+        underway.fraction = parameters.get("fraction")
         stop = np.zeros(1, np.int64)
         late = np.zeros(1, np.int64)
         while parameters.get("seconds") and not stop[0] and not late[0]:
@@ -114,3 +115,22 @@ def assert_right(outcomes, batches, offsets=(0,)):
     assert list(zip(*(column.tolist() for column in columns), strict=True)) == sorted(expected)
     for row, seed in enumerate(outcomes.seed.tolist()):
         assert outcomes.solution(row).tolist() == ant_costs(seed)
+
+
+@parallel.collective
+def race(runs, ahead, ranks_per_colony=None, **parameters):
+    """Each run has a tuple of its own, which is planned once all those `ahead` before it are in."""
+    batches, received, finished = [], [], set()
+
+    def receive(outcomes):
+        received.append(outcomes)
+        finished.update(outcomes.index.tolist())
+
+    def more():
+        known = min(set(range(runs + 1)) - finished)
+        steps = range(len(batches), min(known + ahead, runs))
+        batches.extend(new := [batch(step, 1, step=step, **parameters) for step in steps])
+        return new
+
+    parallel.execute([Toy()], more(), receive, more=more, ranks_per_colony=ranks_per_colony)
+    return Outcomes.concatenate(received).sorted(), batches

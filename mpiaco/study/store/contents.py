@@ -1,13 +1,14 @@
 """A study in memory, and the changes that it is built from."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mpiaco.outcomes import Outcomes
-from mpiaco.problems import Instance
+from mpiaco.problems import Problem
 from mpiaco.runs import Parameters
 
 
@@ -20,6 +21,15 @@ class Stage:
     tuples: dict[int, Parameters]
 
 
+class Tally(NamedTuple):
+    """How far a stage has come."""
+
+    runs: int
+    planned: int | None
+    failed: int
+    best: float | None
+
+
 @dataclass
 class Change:
     """What one file holds. The study file changes an empty study, and each shard the one before.
@@ -27,8 +37,10 @@ class Change:
     Whatever is dropped is dropped first.
     """
 
-    instances: list[Instance] | None = None
+    instances: list[Problem] | None = None
     stages: dict[str, Stage] = field(default_factory=dict)
+    added_tuples: dict[str, dict[int, Parameters]] = field(default_factory=dict)
+    """For stages that an earlier change holds."""
     outcomes: dict[str, list[Outcomes]] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
     software: list[dict[str, str]] = field(default_factory=list)
@@ -39,6 +51,8 @@ class Change:
         for name in later.dropped_stages:
             self.stages.pop(name, None)
             self.outcomes.pop(name, None)
+        for name in (*later.dropped_stages, *later.stages):
+            self.added_tuples.pop(name, None)
         for name in later.dropped_results:
             self.results.pop(name, None)
         self.dropped_stages += later.dropped_stages
@@ -46,10 +60,28 @@ class Change:
         if later.instances is not None:
             self.instances = later.instances
         self.stages.update(later.stages)
+        for name, tuples in later.added_tuples.items():
+            if name in self.stages:
+                self.stages[name].tuples.update(tuples)
+            else:
+                self.added_tuples.setdefault(name, {}).update(tuples)
         self.results.update(later.results)
         self.software += [each for each in later.software if each not in self.software]
         for name, tables in later.outcomes.items():
             self.outcomes.setdefault(name, []).extend(tables)
+
+    def tallies(self) -> dict[str, Tally]:
+        return {
+            name: _tally(stage, self.outcomes.get(name, [])) for name, stage in self.stages.items()
+        }
+
+
+def _tally(stage: Stage, tables: list[Outcomes]) -> Tally:
+    each = stage.settings.get("runs")
+    planned = stage.settings.get("planned", each and each * len(stage.tuples))
+    best = min((table.least_cost for table in tables), default=math.inf)
+    failed = sum(table.failed_runs for table in tables)
+    return Tally(sum(map(len, tables)), planned, failed, best if best < math.inf else None)
 
 
 class Study:
@@ -61,7 +93,7 @@ class Study:
         self._tidy: dict[str, Outcomes] = {}
 
     @property
-    def instances(self) -> list[Instance]:
+    def instances(self) -> list[Problem]:
         return list(self._contents.instances or ())
 
     @property

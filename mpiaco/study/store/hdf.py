@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from mpiaco.errors import InputError
 from mpiaco.outcomes import COLUMNS, RAGGED_COLUMNS, Outcomes, Ragged
 from mpiaco.problems import from_record, to_record
-from mpiaco.study.store.contents import Change, Stage
+from mpiaco.runs import Parameters
+from mpiaco.study.store.contents import Change, Stage, Tally
 
 STUDY = "mpiaco study"
 SHARD = "mpiaco shard"
@@ -34,7 +35,7 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"{value!r} cannot be stored in a study")
 
 
-def encode(change: Change, kind: str, generation: str) -> memoryview:
+def encode(change: Change, kind: str, generation: str, tallies: dict[str, Tally]) -> memoryview:
     """The bytes of a file. HDF5 never sees the disk, since it does not recover from a full one."""
     import h5py
 
@@ -43,9 +44,12 @@ def encode(change: Change, kind: str, generation: str) -> memoryview:
     with h5py.File(image, "w", libver=("v110", "v110")) as file:
         file.attrs.update(format=np.bytes_(kind), version=VERSION, generation=np.bytes_(generation))
         _put_documents(file, "software", change.software)
+        _put_documents(file, "tallies", [{name: each._asdict() for name, each in tallies.items()}])
         if kind == SHARD:
             dropped = {"stages": change.dropped_stages, "results": change.dropped_results}
             _put_documents(file, "dropped", [dropped])
+        for name, tuples in change.added_tuples.items():
+            _put_tuples(file.create_group(f"added_tuples/{name}"), tuples)
         if change.instances is not None:
             instances = file.create_group("instances")
             for position, instance in enumerate(change.instances):
@@ -54,8 +58,7 @@ def encode(change: Change, kind: str, generation: str) -> memoryview:
         for name, stage in change.stages.items():
             group = stages.create_group(name)
             _put_documents(group, "settings", [stage.settings])
-            _put(group, "index", np.fromiter(stage.tuples, np.int64))
-            _put_documents(group, "parameters", list(stage.tuples.values()))
+            _put_tuples(group, stage.tuples)
         outcomes = file.create_group("outcomes")
         for name, tables in change.outcomes.items():
             _put_outcomes(outcomes.create_group(name), Outcomes.concatenate(tables))
@@ -83,6 +86,11 @@ def _put(group: Any, name: str, values: NDArray[Any], compress: bool = True) -> 
 def _put_documents(group: Any, name: str, documents: list[Any]) -> None:
     # Strings of fixed length, since HDF5 has no checksum for the others.
     _put(group, name, np.array([to_json(each) for each in documents], np.bytes_))
+
+
+def _put_tuples(group: Any, tuples: dict[int, Parameters]) -> None:
+    _put(group, "index", np.fromiter(tuples, np.int64))
+    _put_documents(group, "parameters", list(tuples.values()))
 
 
 def _put_record(group: Any, record: dict[str, Any]) -> None:
@@ -145,17 +153,16 @@ def generation(file: Any) -> str:
     return file.attrs["generation"].decode()
 
 
-def dropped(file: Any) -> dict[str, list[str]]:
+def _dropped(file: Any) -> dict[str, list[str]]:
     return _documents(file["dropped"])[0] if "dropped" in file else {"stages": [], "results": []}
 
 
-def run_counts(file: Any) -> dict[str, int]:
-    counts = {name: len(group["run"]) for name, group in _members(file["outcomes"])}
-    return dict.fromkeys(file["stages"], 0) | counts
+def tallies(file: Any) -> dict[str, Tally]:
+    return {name: Tally(**each) for name, each in _documents(file["tallies"])[0].items()}
 
 
 def decode(file: Any) -> Change:
-    gone = dropped(file)
+    gone = _dropped(file)
     change = Change(
         stages={name: _stage(name, group) for name, group in _members(file["stages"])},
         outcomes={name: [_outcomes(group)] for name, group in _members(file["outcomes"])},
@@ -164,6 +171,8 @@ def decode(file: Any) -> Change:
         dropped_stages=gone["stages"],
         dropped_results=gone["results"],
     )
+    if "added_tuples" in file:
+        change.added_tuples = {name: _tuples(each) for name, each in _members(file["added_tuples"])}
     if "instances" in file:
         groups = file["instances"]
         change.instances = [from_record(_record(groups[str(i)])) for i in range(len(groups))]
@@ -185,8 +194,11 @@ def _record(group: Any) -> dict[str, Any]:
 
 
 def _stage(name: str, group: Any) -> Stage:
-    tuples = zip(group["index"][()].tolist(), _documents(group["parameters"]), strict=True)
-    return Stage(name, _documents(group["settings"])[0], dict(tuples))
+    return Stage(name, _documents(group["settings"])[0], _tuples(group))
+
+
+def _tuples(group: Any) -> dict[int, Parameters]:
+    return dict(zip(group["index"][()].tolist(), _documents(group["parameters"]), strict=True))
 
 
 def _outcomes(group: Any) -> Outcomes:

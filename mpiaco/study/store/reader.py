@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from mpiaco.errors import InputError
 from mpiaco.study.store import hdf
 from mpiaco.study.store.claim import shard_folder
-from mpiaco.study.store.contents import Change, Study
+from mpiaco.study.store.contents import Change, Study, Tally
 
 Part = TypeVar("Part")
 
@@ -29,16 +29,14 @@ def read_contents(path: Path) -> tuple[Change, str, int]:
     return contents, generation, len(shards)
 
 
+def read_tallies(path: str | Path) -> dict[str, Tally]:
+    """How far each stage has come. This takes no longer for a large study."""
+    return _read_parts(Path(path), hdf.tallies, only_last=True)[1][-1]
+
+
 def count_runs(path: str | Path) -> dict[str, int]:
-    """The number of saved runs of each stage, without reading them."""
-    counts: dict[str, int] = {}
-    _, parts = _read_parts(Path(path), lambda file: (hdf.dropped(file), hdf.run_counts(file)))
-    for dropped, added in parts:
-        for name in dropped["stages"]:
-            counts.pop(name, None)
-        for name, count in added.items():
-            counts[name] = counts.get(name, 0) + count
-    return counts
+    """The number of saved runs of each stage."""
+    return {name: tally.runs for name, tally in read_tallies(path).items()}
 
 
 def shard_path(study: Path, generation: str, number: int) -> Path:
@@ -53,7 +51,9 @@ def stored_generation(path: Path) -> str | None:
         return None
 
 
-def _read_parts(path: Path, read: Callable[[Any], Part]) -> tuple[str, list[Part]]:
+def _read_parts(
+    path: Path, read: Callable[[Any], Part], only_last: bool = False
+) -> tuple[str, list[Part]]:
     while True:
         generation = stored_generation(path)
         if generation is None:
@@ -61,7 +61,7 @@ def _read_parts(path: Path, read: Callable[[Any], Part]) -> tuple[str, list[Part
         try:
             with hdf.opened(path, hdf.STUDY) as file:
                 parts = [read(file)]
-            parts += _read_shards(path, generation, read)
+            parts += _read_shards(path, generation, read, only_last)
         except (InputError, FileNotFoundError):
             if stored_generation(path) == generation:
                 raise
@@ -70,12 +70,15 @@ def _read_parts(path: Path, read: Callable[[Any], Part]) -> tuple[str, list[Part
                 return generation, parts
 
 
-def _read_shards(path: Path, generation: str, read: Callable[[Any], Part]) -> list[Part]:
+def _read_shards(
+    path: Path, generation: str, read: Callable[[Any], Part], only_last: bool
+) -> list[Part]:
     folder = shard_folder(path)
     advice = f"Delete the folder {folder} to go back to the study as it was last merged."
     parts = []
     try:
-        for number in range(len(list(folder.glob(f"{generation}-{'[0-9]' * 8}.h5")))):
+        numbers = range(len(list(folder.glob(f"{generation}-{'[0-9]' * 8}.h5"))))
+        for number in numbers[-1:] if only_last else numbers:
             with hdf.opened(shard_path(path, generation, number), hdf.SHARD) as file:
                 parts.append(read(file))
     except FileNotFoundError as error:

@@ -8,27 +8,29 @@ import platform
 import re
 import secrets
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from importlib import metadata
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import mpiaco
+from mpiaco.environment import seconds_from
 from mpiaco.errors import InputError, Stopped
 from mpiaco.files import replace_atomically
 from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import uninterrupted
-from mpiaco.problems import Instance
+from mpiaco.problems import Problem
+from mpiaco.runs import Parameters
 from mpiaco.study.store import hdf
-from mpiaco.study.store.claim import claimed, shard_folder
+from mpiaco.study.store.claim import Claim, claimed, shard_folder
 from mpiaco.study.store.contents import Change, Stage, Study
 from mpiaco.study.store.reader import read_contents, shard_path, stored_generation
 
 _SAVE_SECONDS = 2.0
 _FEW_SHARDS = 100
-_RUNS_PER_SHARD = 2000
-"""Reading one shard takes about as long as merging this many runs."""
+_BYTES_PER_SHARD = 250_000
+"""A merge waits for one shard for each so many bytes of the study file, which bounds its cost."""
 
 
 @contextlib.contextmanager
@@ -40,8 +42,8 @@ def claim_study(path: str | Path) -> Iterator["Writer"]:
     """
     path = Path(path)
     stored_generation(path)  # Refuse a foreign file before making anything beside it.
-    with claimed(path):
-        writer = Writer(path)
+    with claimed(path) as claim:
+        writer = Writer(path, claim)
         try:
             yield writer
         except Stopped:
@@ -53,26 +55,48 @@ def claim_study(path: str | Path) -> Iterator["Writer"]:
 class Writer(Study):
     """A study that can be changed. `claim_study` makes one."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, claim: Claim) -> None:
+        self._claim = claim
+        self._save_seconds = seconds_from("MPIACO_SAVE_SECONDS", _SAVE_SECONDS)
+        self._progress: tuple[str, float, float | None] | None = None
+        self._began = time.monotonic()
         self._generation: str | None = None
         contents, self._shards = Change(), 0
         if path.exists():
             contents, self._generation, self._shards = read_contents(path)
         super().__init__(path, contents)
         self._unsaved: Change | None = None
-        self._received: deque[tuple[str, Outcomes]] = deque()
+        self._received: deque[Change] = deque()
         self._merged_runs = self._run_count()
+        self._merged_bytes = path.stat().st_size if self._generation else 0
         self._lock = threading.RLock()
         self._sweep()
 
-    def set_instances(self, instances: Sequence[Instance]) -> None:
+    def set_instances(self, instances: Sequence[Problem]) -> None:
         self._change(Change(instances=list(instances)))
 
     def put_stage(self, stage: Stage) -> None:
         """Add a stage, or replace its settings and tuples and keep its outcomes."""
-        settings, tuples = _as_stored([stage.settings, list(map(dict, stage.tuples.values()))])
-        indexed = dict(zip(map(int, stage.tuples), tuples, strict=True))
-        self._change(Change(stages={_checked(stage.name): Stage(stage.name, settings, indexed)}))
+        stored = Stage(stage.name, _as_stored(stage.settings), _stored_tuples(stage.tuples))
+        self._change(Change(stages={_checked(stage.name): stored}))
+
+    def add_tuples(self, stage: str, tuples: Mapping[int, Parameters]) -> None:
+        """Add to a stage's tuples, without waiting for a save. They are saved before later runs."""
+        self._require(stage)
+        self._received.append(Change(added_tuples={stage: _stored_tuples(tuples)}))
+
+    def note_progress(self, stage: str, fraction: float) -> None:
+        """Say, for `status`, how much of this job's work on a stage is done. It starts at 0."""
+        if fraction <= 0:
+            self._began = time.monotonic()
+        elapsed = time.monotonic() - self._began
+        self._progress = stage, fraction, elapsed * (1 / fraction - 1) if fraction > 0 else None
+
+    @property
+    def stages(self) -> dict[str, Stage]:
+        with self._lock, uninterrupted():
+            self._take_received()
+            return super().stages
 
     def drop_stage(self, name: str) -> None:
         """Remove a stage with its outcomes, if it is there."""
@@ -99,8 +123,7 @@ class Writer(Study):
         A thread saves them every two seconds, so neither a long run nor a slow disk is in the way.
         The rest is saved when the block ends, however it ends.
         """
-        if stage not in self._contents.stages:
-            raise KeyError(f"{self.path} has no stage {stage!r} to record")
+        self._require(stage)
         ended = threading.Event()
         failures: list[Exception] = []
         any_received = False
@@ -109,15 +132,17 @@ class Writer(Study):
             nonlocal any_received
             if len(outcomes):
                 any_received = True
-                self._received.append((stage, outcomes))
+                self._received.append(Change(outcomes={stage: [outcomes]}, software=[_software()]))
             if failures:
                 raise failures[0]
 
         def keep_saving() -> None:
             try:
-                while not ended.wait(_SAVE_SECONDS):
-                    if self._received or (any_received and self._unsaved):
+                while not ended.wait(self._save_seconds):
+                    if any_received:
                         self.save()
+                    if self._progress:
+                        self._claim.announce(*self._progress)
             except Exception as error:
                 failures.append(error)
 
@@ -134,6 +159,7 @@ class Writer(Study):
                     if self._shards and self._run_count() >= 2 * self._merged_runs:
                         self._merge()
                 saver.join()
+                self._progress = None
 
     def save(self) -> None:
         """Put all changes on disk now, at a cost in proportion to their size."""
@@ -147,13 +173,17 @@ class Writer(Study):
             self._write(self._shard(self._shards), self._unsaved, hdf.SHARD, self._generation)
             self._shards += 1
             self._unsaved = None
-            if self._shards >= max(_FEW_SHARDS, self._run_count() // _RUNS_PER_SHARD):
+            if self._shards >= max(_FEW_SHARDS, self._merged_bytes // _BYTES_PER_SHARD):
                 self._merge()
 
     def close(self) -> None:
         """Leave everything in the study file itself."""
         if self._received or self._unsaved or self._shards:
             self._merge()
+
+    def _require(self, stage: str) -> None:
+        if stage not in self._contents.stages:
+            raise KeyError(f"{self.path} has no stage {stage!r}")
 
     def _change(self, change: Change) -> None:
         with self._lock, uninterrupted():
@@ -167,8 +197,7 @@ class Writer(Study):
 
     def _take_received(self) -> None:
         while self._received:
-            stage, outcomes = self._received.popleft()
-            self._apply(Change(outcomes={stage: [outcomes]}, software=[_software()]))
+            self._apply(self._received.popleft())
 
     def _run_count(self) -> int:
         return sum(len(table) for tables in self._contents.outcomes.values() for table in tables)
@@ -192,17 +221,17 @@ class Writer(Study):
             for stage in self._contents.outcomes:
                 super().outcomes(stage)
             generation = secrets.token_hex(8)
-            self._files_are_there()
             self._write(self.path, self._contents, hdf.STUDY, generation)
             self._generation, self._shards, self._unsaved = generation, 0, None
-            self._merged_runs = self._run_count()
+            self._merged_runs, self._merged_bytes = self._run_count(), self.path.stat().st_size
             self._sweep()
 
     def _write(self, path: Path, change: Change, kind: str, generation: str) -> None:
-        image = hdf.encode(change, kind, generation)
+        image = hdf.encode(change, kind, generation, self._contents.tallies())
         try:
             with replace_atomically(path) as temporary:
                 temporary.write_bytes(image)
+                self._files_are_there()  # As late as can be.
         except OSError as error:
             raise InputError(
                 f"Cannot save {self.path}: {error.strerror}. What was saved before is intact."
@@ -228,6 +257,10 @@ def _checked(name: str) -> str:
     return name
 
 
+def _stored_tuples(tuples: Mapping[int, Parameters]) -> dict[int, Parameters]:
+    return dict(zip(map(int, tuples), _as_stored(list(map(dict, tuples.values()))), strict=True))
+
+
 def _as_stored(value: Any) -> Any:
     """A copy that is equal to what a reader will get."""
     return json.loads(hdf.to_json(value))
@@ -235,6 +268,8 @@ def _as_stored(value: Any) -> Any:
 
 @functools.cache
 def _software() -> dict[str, str]:
+    from importlib import metadata
+
     versions = {"python": platform.python_version(), "machine": platform.machine()}
     for name in ("mpiaco", "numpy", "numba", "llvmlite", "scipy", "SALib", "h5py", "mpi4py"):
         with contextlib.suppress(metadata.PackageNotFoundError):

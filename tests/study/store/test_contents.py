@@ -10,7 +10,7 @@ from mpiaco.errors import InputError, Stopped
 from mpiaco.outcomes import Outcomes
 from mpiaco.problems import Instance, load_instance
 from mpiaco.runs import Outcome
-from mpiaco.study.store import Stage, claim_study, count_runs, read_study
+from mpiaco.study.store import Stage, Tally, claim_study, count_runs, read_study, read_tallies
 from tests.study.store.samples import STAGE, assert_same, table, write_study
 
 
@@ -122,3 +122,19 @@ def test_a_claim_that_saves_nothing_makes_no_file(tmp_path):
 def test_a_name_cannot_reach_into_another_group(path):
     with claim_study(path) as study, pytest.raises(InputError, match="'a/b'"):
         study.put_result("a/b", 1)
+
+
+def test_added_tuples_are_saved_alone_and_count_in_the_tallies(path):
+    write_study(path)
+    with claim_study(path) as study:
+        study.put_stage(Stage("explore", {"runs": 5}, STAGE.tuples))
+        for index in (9, 8):
+            with study.recording("explore") as receive:
+                study.add_tuples("explore", {index: {"ants": np.int64(index)}})
+                receive(table([1], index))
+        with h5py.File(max(path.parent.glob("*.shards/*.h5"))) as shard:
+            assert (list(shard["stages"]), list(shard["added_tuples/explore/index"])) == ([], [8])
+        seen = [study.stages, read_study(path).stages]
+        assert read_tallies(path) == {"explore": Tally(runs=7, planned=20, failed=0, best=0)}
+    for stages in (*seen, read_study(path).stages):
+        assert stages["explore"].tuples == STAGE.tuples | {9: {"ants": 9}, 8: {"ants": 8}}

@@ -9,7 +9,7 @@ import pytest
 
 from mpiaco.errors import InputError
 from mpiaco.study.store import claim as claims
-from mpiaco.study.store import claim_study, count_runs, hdf, is_claimed, read_study, writer
+from mpiaco.study.store import claim_study, count_runs, hdf, holder_of, read_study, writer
 from tests.study.store.samples import STAGE, assert_same, table, write_study
 
 # Saves one run at a time, merges after every third, and prints what it has saved.
@@ -63,7 +63,7 @@ def test_kills_and_merges_never_show_a_reader_a_gap_or_a_repeat(path):
         with subprocess.Popen(command, stdout=subprocess.PIPE) as job:
             try:
                 saved = int(job.stdout.readline())
-                assert is_claimed(path)
+                assert holder_of(path)
                 until = time.monotonic() + moments.uniform(0, 0.3)
                 while time.monotonic() < until:
                     seen = read_study(path).outcomes("explore")
@@ -72,7 +72,7 @@ def test_kills_and_merges_never_show_a_reader_a_gap_or_a_repeat(path):
             finally:
                 job.kill()
             saved = max([saved, *map(int, job.stdout.read().split())])
-        assert not is_claimed(path)
+        assert not holder_of(path)
         count = count_runs(path)["explore"]
         assert count >= saved
         assert_same(read_study(path).outcomes("explore"), table(range(count)))
@@ -137,7 +137,7 @@ def test_a_second_job_is_refused_under_any_name(path, tmp_path, monkeypatch):
         for name in (path, link):
             with pytest.raises(InputError, match=r"another job \(process \d+"), claim_study(name):
                 pass
-        assert is_claimed(path)
+        assert holder_of(path)
 
 
 def test_jobs_are_not_mixed_even_if_the_claim_is_lost(path, folder):
