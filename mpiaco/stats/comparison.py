@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtrit
 
-from mpiaco.stats.counting import Estimate, meets
+from mpiaco.stats.counting import ROUNDING, Estimate, meets
 
 LEVEL = 0.05
 
@@ -40,7 +40,7 @@ class Contrast(NamedTuple):
     difference: Difference | None
     """The second's mean cost less the first's, on one instance."""
     relative: Difference | None
-    """That as a share of the mean cost of the two, averaged over the instances."""
+    """That as a share of the higher of the two means, averaged over the instances."""
     effect: Estimate
     """Vargha and Delaney's A: the chance that a run of the second beats one of the first."""
     p: float
@@ -117,7 +117,7 @@ def _contrast(
     effect, p = rank_test(pairs)
     difference = relative = None
     if all(np.isfinite(sample).all() for pair in pairs for sample in pair):
-        scales = [float(np.abs(np.concatenate(pair)).mean()) or 1.0 for pair in pairs]
+        scales = [max(np.abs(a).mean(), np.abs(b).mean()) or 1.0 for a, b in pairs]
         scaled = [(a / scale, b / scale) for (a, b), scale in zip(pairs, scales, strict=True)]
         relative = _welch(scaled, tail)
         difference = None if scope is None else _welch(pairs, tail)
@@ -144,6 +144,8 @@ def _welch(pairs: Pairs, tail: float) -> Difference:
     if total := variances.sum():
         freedom = 1 / (np.square(variances / total) / (sizes - 1)).sum()
         margin = float(-stdtrit(freedom, tail)) * math.sqrt(total) / len(pairs)
+    if abs(value) + margin <= ROUNDING * abs(pairs[0][0][0]):  # One tour, summed in several orders.
+        return Difference(0.0, 0.0, 0.0)
     return Difference(value, value - margin, value + margin)
 
 

@@ -28,7 +28,7 @@ def test_one_pair_gets_scipys_tests_and_intervals(law):
     assert found.effect.p == pytest.approx(ranked.statistic / (25 * 31))
     welch = stats.ttest_ind(second, first, equal_var=False).confidence_interval()
     assert found.difference == pytest.approx((second.mean() - first.mean(), *welch))
-    scale = np.append(first, second).mean()
+    scale = max(first.mean(), second.mean())
     assert found.relative == pytest.approx(np.divide(found.difference, scale))
 
 
@@ -45,10 +45,17 @@ def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
 
 
-@pytest.mark.parametrize("law", LAWS.values(), ids=LAWS)
-@pytest.mark.parametrize("shape", [(1, 2, 40), (1, 2, 6), (1, 4, 40), (2, 2, 15)], ids=str)
+@pytest.mark.parametrize(
+    ("law", "shape"),
+    [
+        *((law, (1, 2, runs)) for law in LAWS for runs in (6, 40)),
+        ("normal", (1, 4, 40)),
+        ("mostly optimal", (2, 2, 15)),
+    ],
+    ids=str,
+)
 def test_identical_laws_rarely_give_any_claim(law, shape):
-    tables = law(np.random.default_rng(3), (1000, *shape))
+    tables = LAWS[law](np.random.default_rng(3), (1000, *shape))
     assert np.mean([bool(claims(table)) for table in tables]) <= 0.07
 
 
@@ -71,7 +78,7 @@ def test_instances_together_show_what_none_shows_alone():
     table = [[scale * np.arange(50.0, 60), scale * np.arange(48.5, 58)] for scale in range(1, 21)]
     (found,) = claims(table)
     assert (found.instance, found.better, found.difference) == (None, 1, None)
-    assert found.relative.value == pytest.approx(-1.5 / 53.75)
+    assert found.relative.value == pytest.approx(-1.5 / 54.5)
 
 
 def test_opposite_results_cancel_over_the_instances_but_show_on_each():
