@@ -1,48 +1,116 @@
 from __future__ import annotations
 
 import textwrap
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import mpiaco
-from mpiaco.cli.common import options, output, results
+from mpiaco.cli.common import ends, options, output, plots, results
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.study.solve import Solution
 
+_MOST_SHOWN = 5000
+_BESTS_DRAWN = 5
+
+
+def _file(name: str, help: str, multiple: bool = False) -> options.Command:
+    return click.option(name, type=options.FILE, metavar="FILE", help=help, multiple=multiple)
+
 
 @click.command("solve")
-@options.instance
+@click.argument("instance", required=False)
+@ends.options
+@_file("--output", "Write the route: a .csv table, .txt names, or else a TSPLIB tour.", True)
+@plots.plot("Draw the route")
 @options.count("--runs", "Independent runs, of which the best counts.  [default: 1]")
 @click.option("--target", type=float, help="End a run as soon as it reaches this cost.")
 @options.seed
-@click.option("--output", type=options.FILE, metavar="FILE", help="Write the best tour here.")
-@click.option("--study", type=options.FILE, metavar="FILE", help="Store and resume the runs here.")
+@_file("--save-trails", "Write the best run's final trails, as an edge table.")
+@_file("--plot-iterations", "Draw the five best tours of each iteration of the best run.")
+@_file("--study", "Store and resume the runs here.")
 @options.running
-def command(as_json: bool, **arguments: Any) -> None:
+def command(as_json: bool, plot: Path | None, plot_iterations: Path | None, **given: Any) -> None:
     """Find a short tour.
 
-    INSTANCE is a file or an embedded name; by default berlin52. The colony options that are not
-    given are chosen to suit it. Ctrl-C prints the best tour so far.
+    INSTANCE is a CSV file of stops (x,y or lat,lon), of distances or of edges, a TSPLIB or QAPLIB
+    file, or an embedded name; by default berlin52. The colony options that are not given are
+    chosen to suit it. Ctrl-C prints the best tour so far.
     """
-    solution = mpiaco.solve(progress=Progress(), **arguments)
-    output.show(solution, as_json, _describe)
+    others = given["instance"], given["study"], given["save_trails"], *given["output"]
+    if plot or plot_iterations:
+        plots.check_plot(plot, *others)
+        plots.check_plot(plot_iterations, plot, *others)
+    solution = mpiaco.solve(
+        progress=Progress(),
+        chart=plot is not None,
+        iteration_bests=_BESTS_DRAWN if plot_iterations else None,
+        **given,
+    )
+    brief = bool(given["output"]) and len(solution.solution) > _MOST_SHOWN
+    output.show(solution, as_json, lambda result: _describe(result, brief))
+    if output.is_leader():
+        _draw(solution, plot, plot_iterations)
     if solution.stopped:
-        raise mpiaco.Stopped("Stopped: this is the best tour so far.")
+        raise mpiaco.Stopped(f"Stopped: this is the best {solution.score.kind} so far.")
 
 
-def _describe(solution: Solution) -> None:
-    results.describe_score(solution.score)
-    if len(costs := solution.costs) > 1:
-        output.say(
-            f"{len(costs):,} runs: mean {results.cost(costs.mean())}, "
-            f"worst {results.cost(costs.max())}"
+def _describe(solution: Solution, brief: bool) -> None:
+    results.describe_score(solution.score, solution.unit)
+    if len(solution.costs) > 1:
+        costs = solution.costs[solution.costs < float("inf")]
+        parts = (
+            [f"mean {results.cost(costs.mean())}, worst {results.cost(costs.max())}"]
+            if len(costs)
+            else []
         )
+        if failed := len(solution.costs) - len(costs):
+            parts.insert(0, f"{failed:,} found no route")
+        output.say(f"{len(solution.costs):,} runs: {'; of the others, '.join(parts)}")
     output.say(
-        f"Algorithm {solution.parameters['algorithm']}: {solution.evaluations:,} tours "
+        f"Algorithm {solution.parameters['algorithm']}: "
+        f"{output.counted(solution.evaluations, solution.score.kind)} "
         f"in {output.duration(solution.search_seconds)}"
     )
-    output.say("Route, with the cities counted from 1:")
-    output.say(textwrap.fill(" ".join(map(str, (solution.solution + 1).tolist())), 100))
+    if brief:
+        return
+    route, kind = solution.route, "Path" if solution.open else "Route"
+    if solution.names:
+        output.say(f"{kind}:")
+        width = len(str(len(route))) + 2
+        output.say("\n".join(f"{i:>{width}}  {name}" for i, name in enumerate(route, 1)))
+        if not solution.open:
+            output.say(f"{'':{width}}  and back to {route[0]}")
+        return
+    is_tour = solution.score.kind == "tour"
+    output.say(
+        f"{kind}, with the cities counted from 1:"
+        if is_tour
+        else "Place of each item, counted from 1:"
+    )
+    output.say(textwrap.fill(" ".join(route), 100))
+
+
+def _draw(solution: Solution, route: Path | None, iterations: Path | None) -> None:
+    score = solution.score
+    if route and (chart := solution.chart):
+        from mpiaco.report.tour import plot_tour
+
+        title = f"{score.instance}: length {score.cost:.8g} {solution.unit or ''}".strip()
+        plot_tour(
+            route,
+            chart.points,
+            solution.solution,
+            title=title + " (positions estimated from the distances)" * chart.estimated,
+            names=solution.names,
+            closed=not solution.open,
+            geographic=chart.geographic,
+        )
+    if iterations and solution.iteration_bests is not None:
+        from mpiaco.report.iterations import plot_iterations
+
+        title = f"{score.instance}: {solution.parameters['algorithm']}"
+        plot_iterations(iterations, solution.iteration_bests, title=title, optimum=score.optimum)

@@ -190,15 +190,18 @@ class Instance:
                 raise InputError(f"city {city!r} is not one of 0 to {self.size - 1}")
             return int(city)
         wanted = " ".join(city.split())
-        for spelling in wanted, wanted.casefold():
-            if spelling in self._indices:
-                return self._indices[spelling]
+        if self.has(wanted):
+            return self._indices[wanted if wanted in self._indices else wanted.casefold()]
         if not self.names:
             raise InputError(f"the cities of {self.name} are 1 to {self.size}, not {city!r}")
         alike = [name for name in self.names if wanted.casefold() in name.casefold()]
         alike = alike[:3] or difflib.get_close_matches(wanted, self.names[:10_000])
         hint = f"; did you mean {' or '.join(map(repr, alike))}?" if alike else ""
         raise InputError(f"{self.name} has no city named {city!r}{hint}")
+
+    def has(self, city: str) -> bool:
+        wanted = " ".join(city.split())
+        return wanted in self._indices or wanted.casefold() in self._indices
 
     @cached_property
     def _indices(self) -> dict[str, int]:

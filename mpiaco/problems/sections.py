@@ -91,11 +91,6 @@ def read_document(path: str | Path, content: str | None = None) -> Document:
     return document
 
 
-def name_of(path: str | Path) -> str:
-    """An instance is named after its file, since copies keep a stale NAME."""
-    return re.sub(r"(?i)(?<=.)(\.[a-z]+)?(\.gz)?$", "", Path(path).name)
-
-
 @contextlib.contextmanager
 def naming(path: str | Path) -> Iterator[None]:
     """Make sure that an error in the block says which file it is about."""

@@ -10,7 +10,8 @@ import numpy as np
 from mpiaco.errors import InputError
 from mpiaco.files import read_text
 from mpiaco.problems.instance import Instance, as_numbers
-from mpiaco.problems.sections import name_of, naming
+from mpiaco.problems.opaque import name_of
+from mpiaco.problems.sections import naming
 from mpiaco.problems.spreadsheets import read_spreadsheet
 from mpiaco.problems.tsplib import read_tsplib
 

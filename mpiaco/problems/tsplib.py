@@ -16,7 +16,8 @@ from mpiaco.problems.instance import (
     permutation,
 )
 from mpiaco.problems.metrics import EXPLICIT, METRICS
-from mpiaco.problems.sections import Document, Section, name_of, naming, read_document
+from mpiaco.problems.opaque import name_of
+from mpiaco.problems.sections import Document, Section, naming, read_document
 from mpiaco.tables import quoted
 
 _TYPES = [EXPLICIT, *(name for name in METRICS if name != "GREAT_CIRCLE")]

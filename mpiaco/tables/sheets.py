@@ -184,11 +184,21 @@ def csv_line(cells: Iterable[Any]) -> str:
     return line.getvalue()[:-1]
 
 
-def write_table(path: str | Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    """Write a CSV file. Numbers keep every digit, and no text can become a formula."""
+def write_table(
+    path: str | Path,
+    header: Iterable[str],
+    rows: Iterable[Iterable[Any]],
+    for_spreadsheets: bool = False,
+) -> None:
+    """Write a CSV file. Numbers keep every digit, and no text can become a formula.
+
+    `for_spreadsheets` adds the byte order mark without which Excel garbles names such as Åby.
+    """
     with (
         replace_atomically(path) as temporary,
-        temporary.open("w", encoding="utf-8", newline="") as file,
+        temporary.open(
+            "w", encoding="utf-8-sig" if for_spreadsheets else "utf-8", newline=""
+        ) as file,
     ):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerows(map(inert, row) for row in itertools.chain([header], rows))

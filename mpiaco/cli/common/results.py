@@ -19,12 +19,15 @@ def cost(value: float) -> str:
     return output.number(float(value), _COST_DIGITS)
 
 
-def describe_score(score: Score) -> None:
-    line = f"{score.instance}: length {score.cost:.12g}"
+def describe_score(score: Score, unit: str | None = None) -> None:
+    line = f"{score.instance}: {'length' if score.kind == 'tour' else 'cost'} {score.cost:.12g}"
+    line += f" {unit}" if unit else ""
     if score.cost == score.optimum:
-        line += ", the known optimum"
+        line += ", the known optimum" if score.proven else ", the best known"
     elif score.gap is not None:
-        line += f", {100 * score.gap:.3g}% above the optimum of {score.optimum:.12g}"
+        side = "above" if score.gap > 0 else "below"
+        best = "optimum" if score.proven else "best known cost"
+        line += f", {100 * abs(score.gap):.3g}% {side} the {best} of {score.optimum:.12g}"
     output.say(line)
 
 
