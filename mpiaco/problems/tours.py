@@ -117,14 +117,12 @@ def _by_name(names: list[str], column: Column, instance: Instance) -> Tour:
             raise column.error(position, f"was visited on line {column.lines[visits[city]]}")
     if len(visits) < instance.size:
         missed = next(city for city in range(instance.size) if city not in visits)
-        raise InputError(
-            f"the route has {len(visits)} of {instance.size} cities: {instance.city(missed)} is missing"
-        )
+        raise InputError(f"the route leaves out {instance.city(missed)}")
     return np.array(list(visits), np.int32)
 
 
 def write_tour(path: str | Path, instance: Instance, tour: ArrayLike) -> None:
-    """Write a 0-based route: a table to a .csv file, names to a .txt file, and else TSPLIB's form."""
+    """Write a 0-based route: as a .csv table, as .txt names, or else as a TSPLIB tour."""
     cities = instance.checked_tour(tour)
     length, suffix = instance.cost(cities), Path(path).suffix.lower()
     stops = cities if instance.open else np.append(cities, cities[0])
