@@ -1,21 +1,31 @@
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import mpiaco
 from mpiaco.cli import evaluate
-from mpiaco.cli.common import options, output
+from mpiaco.cli.common import options, output, stages
 from mpiaco.cli.common.progress import Progress
+
+if TYPE_CHECKING:
+    from mpiaco.study.forecast import Forecast
 
 
 @click.command("eee")
 @options.studying
-@options.exploring
-@options.count("--explore-runs", "Runs of each tuple in the exploration.  [default: 3 to 10]")
-@options.count("--top", "How many of the best tuples to exploit.  [default: 5]")
-@options.count("--runs", "Runs of each of those.  [default: 10 to 200, to suit the instance]")
-@options.confirm_runs
-@click.option("--bootstrap", default=10_000, show_default=True, help="Draws; 0 for no bootstrap.")
+@stages.optimal_tour
+@stages.exploring
+@options.count("--explore-runs", "Runs of each tuple in the exploration.  [default: 3 to 12]")
+@options.count("--top", "How many of the best tuples to exploit.  [default: 10]")
+@options.count("--runs", "Runs of each of those.  [default: 10 to 400, to suit the instance]")
+@stages.confirming
+@stages.summarising
+@click.option("--dry-run", is_flag=True, help="Time a trial, predict the study, and store nothing.")
+@click.option("--price", type=float, help="With --dry-run: the price of one core-hour.")
+@options.outside
 @options.running
 def command(as_json: bool, **arguments: Any) -> None:
     """Make a whole study: explore, exploit and evaluate.
@@ -23,4 +33,27 @@ def command(as_json: bool, **arguments: Any) -> None:
     INSTANCE is a file or an embedded name; by default the study's own, or berlin52. A colony option
     fixes that parameter in every stage.
     """
-    output.show(mpiaco.eee(progress=Progress(), **arguments), as_json, evaluate.show)
+    describe: Callable[[Any], None] = _forecast if arguments["dry_run"] else evaluate.show
+    output.show(mpiaco.eee(progress=Progress(), **arguments), as_json, describe)
+
+
+def _forecast(forecast: Forecast) -> None:
+    output.table(
+        ["stage", "tuples", "runs each", "on one core", "wall time"],
+        (
+            [name, f"{tuples:,}", f"{runs:,}", output.duration(core), output.duration(wall)]
+            for name, tuples, runs, core, wall in forecast.stages
+        ),
+        f"{forecast.instance}, from a trial of {output.counted(forecast.trial_runs, 'run')}",
+    )
+    cost = (
+        ""
+        if forecast.cost is None
+        else f", costing {output.number(forecast.cost, 3)} at {forecast.price:g} each"
+    )
+    hours = output.number(forecast.core_hours, 3)
+    output.say(
+        f"\nThe runs should take {output.duration(forecast.wall_seconds)} on "
+        f"{output.counted(forecast.cores, 'core')}: {hours} core-hours{cost}.\n"
+        "The confirmation is taken at its cap, and may need fewer runs. Nothing was stored."
+    )

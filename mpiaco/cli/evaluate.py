@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mpiaco.cli.common import options, output
+from mpiaco.cli.common import options, output, stages
 from mpiaco.words import interval
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ _ROWS = 10
     help="Evaluate any solver's results in place of a study: columns index and cost.",
 )
 @options.target
-@click.option("--bootstrap", default=10_000, show_default=True, help="Draws; 0 for no bootstrap.")
-@click.option("-k", "--k", default=10, show_default=True, help="Also give the chance in K runs.")
+@stages.summarising
 @click.option("--preset", metavar="paper", help="Rank by fitted probability, as the paper does.")
 @options.seed
 @options.as_json

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import mpiaco
-from mpiaco.cli.common import options, output, results
+from mpiaco.cli.common import options, output, results, stages
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 @click.command("explore")
 @options.studying
-@options.exploring
-@options.count("--runs", "Runs of each tuple.  [default: 3 to 10, to suit the instance]")
+@stages.optimal_tour
+@stages.exploring
+@options.count("--runs", "Runs of each tuple.  [default: 3 to 12, to suit the instance]")
 @click.option("--output", type=options.FILE, metavar="CSV", help="Write the ranked tuples here.")
+@options.outside
 @options.running
 def command(as_json: bool, **arguments: Any) -> None:
-    """Sample parameter tuples, and rank them by a few short runs.
+    """Sample parameter tuples, and rank them by a few runs of each.
 
     INSTANCE is a file or an embedded name; by default the study's own, or berlin52. A colony option
     fixes that parameter here and in the later stages.
@@ -28,7 +30,11 @@ def command(as_json: bool, **arguments: Any) -> None:
 
 
 def _describe(exploration: Exploration) -> None:
-    results.describe_ranking(exploration, f"ranked by {exploration.rank_by} cost", {})
+    if success := exploration.success:
+        column = {"success": lambda trial: f"{success[trial.index]:.3g}"}
+        results.describe_ranking(exploration, "ranked by success, then mean cost", column)
+    else:
+        results.describe_ranking(exploration, f"ranked by {exploration.rank_by} cost", {})
     output.say(
         f"\nSearched for {output.duration(exploration.search_seconds)}. "
         f"The runs are in {exploration.study}; exploit comes next."

@@ -47,9 +47,9 @@ def count_hits(costs: ArrayLike, target: float) -> int:
     return int(np.count_nonzero(meets(costs, target)))
 
 
-def counted(hits: int, runs: int, tail: float = TAIL) -> Estimate:
+def counted(hits: float, runs: int, tail: float = TAIL) -> Estimate:
     """hits / runs, with Clopper and Pearson's exact interval. No runs give 0 in [0, 1]."""
-    low = betaincinv(hits, runs - hits + 1, tail) if hits else 0.0
+    low = betaincinv(hits, runs - hits + 1, tail) if hits > 0 else 0.0
     high = betainccinv(hits + 1, runs - hits, tail) if hits < runs else 1.0
     return Estimate(hits / runs if runs else 0.0, float(low), float(high))
 

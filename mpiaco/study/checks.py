@@ -38,6 +38,13 @@ def check_seed_and_target(seed: int | None, target: float | None) -> None:
         raise InputError(f"--target must be a finite number, not {target!r}")
 
 
+def check_precision(precision: float | None) -> None:
+    if precision is not None and not (isinstance(precision, numbers.Real) and 0 < precision < 1):
+        raise InputError(
+            f"--precision must be between 0 and 1, such as 0.1 for 10%, not {precision!r}"
+        )
+
+
 def check_output(path: str | Path | None, *others: object) -> None:
     """The file must be writable, and none of the other files that the command uses."""
     if path is None:

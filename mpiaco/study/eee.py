@@ -1,16 +1,26 @@
 """A whole study: Explore, Exploit, Evaluate."""
 
+import numbers
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mpiaco.errors import InputError
 from mpiaco.parallel import collective
+from mpiaco.problems import Problem, load_problem
 from mpiaco.runs import Value
 from mpiaco.study.checks import check_counts
+from mpiaco.study.collect import GivenTour
+from mpiaco.study.effort import Confirming
 from mpiaco.study.exploit import exploit
-from mpiaco.study.explore import Bounds, explore
+from mpiaco.study.explore import design, explore
+from mpiaco.study.forecast import Forecast, forecast
 from mpiaco.study.location import Source
-from mpiaco.study.setup import Tuples
-from mpiaco.study.stage import Progress
+from mpiaco.study.outside import SolverSource
+from mpiaco.study.protocol import DEFAULT_INSTANCE
+from mpiaco.study.setup import Setup, Tuples, given_options
+from mpiaco.study.spacefile import SpaceSource
+from mpiaco.study.stage import Job, Progress
+from mpiaco.study.store import read_study
 
 if TYPE_CHECKING:
     from mpiaco.study.evaluation import Evaluation
@@ -24,46 +34,96 @@ def eee(
     preset: str | None = None,
     seed: int | None = None,
     target: float | None = None,
+    optimal_tour: GivenTour | None = None,
     sampler: str | None = None,
     samples: int | None = None,
-    space: str | Path | Bounds | None = None,
+    space: SpaceSource | None = None,
     tuples: str | Path | Tuples | None = None,
+    solver: SolverSource | None = None,
     rank_by: str | None = None,
     explore_iterations: int | None = None,
     explore_runs: int | None = None,
     top: int | None = None,
     runs: int | None = None,
+    precision: float | None = None,
+    max_confirm_runs: int | None = None,
     confirm_runs: int | None = None,
     bootstrap: int = 10_000,
+    k: int = 10,
+    dry_run: bool = False,
+    price: float | None = None,
     overwrite: bool = False,
     ranks_per_colony: int | None = None,
     progress: Progress | None = None,
     **colony: Value | None,
-) -> "Evaluation":
-    """Call `explore`, `exploit` and `evaluate` in turn. `runs` is the exploitation's."""
-    from mpiaco.study.evaluate import MOST_DRAWS, evaluate  # SciPy, on rank 0 alone
+) -> "Evaluation | Forecast":
+    """Call `explore`, `exploit` and `evaluate` in turn. `runs` is the exploitation's.
 
-    check_counts(explore_runs=explore_runs, top=top, runs=runs, confirm_runs=confirm_runs)
-    check_counts(0, MOST_DRAWS, bootstrap=bootstrap)
+    A `dry_run` stores nothing: it times a trial and returns a `Forecast`, at `price` a core-hour.
+    """
+    from mpiaco.study.evaluate import check_resampling, evaluate  # SciPy, on rank 0 alone
+
+    check_counts(explore_runs=explore_runs, top=top, runs=runs)
+    check_resampling(bootstrap, k)
+    confirming = Confirming(precision, max_confirm_runs, confirm_runs)
+    _check_price(price, dry_run)
     job: dict[str, Any] = {
         "overwrite": overwrite,
         "ranks_per_colony": ranks_per_colony,
         "progress": progress,
     }
+    if dry_run:
+        problem = _instance(instance, study, solver)
+        setup = Setup.inheriting(
+            {}, problem, seed, target, preset, given_options(colony), solver, space
+        )
+        tried = design(setup, sampler, samples, space, tuples, explore_iterations)
+        counts = explore_runs, top, runs
+        return forecast(setup, tried, optimal_tour, counts, confirming, price, Job(**job))
+
     path = explore(
         instance,
         study=study,
         preset=preset,
         seed=seed,
         target=target,
+        optimal_tour=optimal_tour,
         sampler=sampler,
         samples=samples,
         space=space,
         tuples=tuples,
+        solver=solver,
         rank_by=rank_by,
         explore_iterations=explore_iterations,
         runs=explore_runs,
         **{**job, **colony},
     ).study
-    exploit(study=path, top=top, runs=runs, confirm_runs=confirm_runs, **job)
-    return evaluate(study=path, bootstrap=bootstrap, seed=seed)
+    exploit(
+        study=path,
+        solver=solver,
+        top=top,
+        runs=runs,
+        precision=precision,
+        max_confirm_runs=max_confirm_runs,
+        confirm_runs=confirm_runs,
+        **job,
+    )
+    return evaluate(study=path, bootstrap=bootstrap, k=k, seed=seed)
+
+
+def _instance(instance: Source | None, study: str | Path | None, solver: object) -> Problem:
+    """The one that the study would use, found without claiming the study."""
+    if instance is None and study is not None and Path(study).exists():
+        instance = next(iter(read_study(study).instances), None)
+    if instance is None and solver is not None:
+        raise InputError("name an INSTANCE for the outside solver: a file, or any word")
+    return load_problem(DEFAULT_INSTANCE if instance is None else instance, solver is not None)
+
+
+def _check_price(price: float | None, dry_run: bool) -> None:
+    if price is None:
+        return
+    if not (isinstance(price, numbers.Real) and 0 <= price < 1e100):
+        raise InputError(f"--price must be a number from 0 up, not {price!r}")
+    if not dry_run:
+        raise InputError("--price belongs to a forecast: add --dry-run")

@@ -1,18 +1,20 @@
 """The Evaluate stage: how often the winner reaches the target, from stored runs."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from mpiaco.errors import InputError
-from mpiaco.stats.counting import TAIL, count_hits, counted_after_selection, meets
+from mpiaco.stats.counting import TAIL, Estimate, count_hits, counted_after_selection, meets
 from mpiaco.stats.hazard import best_estimate
-from mpiaco.study.checks import check_choice, check_seed_and_target
+from mpiaco.study.checks import MOST_RUNS, check_choice, check_seed_and_target
 from mpiaco.study.evaluation import Evaluation, Resampling, Success, TupleEvaluation
 from mpiaco.study.evidence import Evidence, from_study, from_table
-from mpiaco.study.known import Target
+from mpiaco.study.known import Target, fixed_target
 from mpiaco.study.location import Source
+from mpiaco.study.precision import error, runs_for_precision
 from mpiaco.study.protocol import DEFAULT_SEED, PRESETS
 from mpiaco.study.sample import Sample
 from mpiaco.study.store import Study
@@ -65,11 +67,14 @@ def check_resampling(bootstrap: int, k: int) -> None:
 def _judge(
     evidence: Evidence, given: float | None, preset: str | None, resampling: Resampling
 ) -> Evaluation:
-    target = choose_target(given, evidence.optimum, [evidence.all_costs], evidence.known)
+    target = choose_target(
+        fixed_target(given, evidence.problem), [evidence.all_costs], evidence.known
+    )
+    name = evidence.problem.name if evidence.problem else None
     best = evidence.all_costs.min()
     if target.source == "known optimum" and not meets(target.value, best):
         raise InputError(
-            f"the cost {best:.15g} is below the optimum of {evidence.instance}, "
+            f"the cost {best:.15g} is below the optimum of {name}, "
             f"{target.value:.15g}: name the instance that was solved, or give --target"
         )
 
@@ -106,15 +111,15 @@ def _judge(
             f"The runs summed their hazard for the target {evidence.known.target.value:.15g}, so "
             f"here they are only counted. A study with --target {target.value:.15g} would have one."
         )
-    if failures := judged.sample.failures:
-        notes.append(f"{failures:,} of the winner's runs failed. They count as misses.")
+    if confirmation and evidence.precision:
+        notes += _precision_notes(confirmation, success, evidence.precision)
     if judged.index != order[0]:
         notes.append(
             f"Tuple {order[0]} ranks first here, but tuple {judged.index} was chosen earlier, for "
             "another target or preset. It stays the winner: only it has fresh runs."
         )
     return Evaluation(
-        instance=evidence.instance,
+        instance=name,
         target=target,
         winner=judged.index,
         success=success,
@@ -154,17 +159,35 @@ def _success(
     return Success(p, low, high, ", ".join(method), hits, runs, fresh)
 
 
+def _precision_notes(judged: TupleEvaluation, success: Success, precision: float) -> Iterator[str]:
+    reached = error(Estimate(success.p, success.low, success.high))
+    if not precision < reached < math.inf:
+        return
+    runs = runs_for_precision(judged.sample, judged.target, judged.complete, precision)
+    if runs and runs <= MOST_RUNS:
+        yield (
+            f"The interval is not within {100 * precision:g}% of the estimate. For that, repeat "
+            f"exploit with about --confirm-runs {runs}; the stored runs are kept."
+        )
+
+
 def _target_notes(evidence: Evidence, target: Target) -> Iterator[str]:
     if target.source == "best found":
-        cause = "No optimum is known" if evidence.instance else "No instance was named"
+        cause = "No optimum is known" if evidence.problem else "No instance was named"
         yield f"{cause}, so the target is the best cost found. The optimum may lie below it."
     if target.source == "best of a search":
         yield (
             "No optimum is known, so the target is the best cost of a search made beforehand. "
             "The optimum may lie below it."
         )
-    if evidence.optimum is not None and not meets(evidence.optimum, target.value):
-        yield f"The target is below the optimum, {evidence.optimum:.15g}, so no tour reaches it."
+    best, known = evidence.all_costs.min(), evidence.known
+    optimum = fixed_target(None, evidence.problem)
+    if optimum and optimum.source == "known optimum" and not meets(optimum.value, target.value):
+        yield f"The target is below the optimum, {optimum.value:.15g}, so no tour reaches it."
+    elif known and known.is_for(target.value) and known.complete and not known.tours:
+        yield "It is proven that no tour reaches the target."
+    if target.source == "best known" and not meets(target.value, best):
+        yield f"A run reached {best:.15g}, which is below the best known cost."
     misses = evidence.all_costs[~meets(evidence.all_costs, target.value)]
     near = misses[misses - target.value < min(_NEAR_MISS * abs(target.value), 0.5)]
     if len(near):

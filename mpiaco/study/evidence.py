@@ -1,22 +1,20 @@
 """The runs that an evaluation rests on, from a study or from a table of costs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from mpiaco.errors import InputError
-from mpiaco.problems import load_instance
+from mpiaco.problems import Problem, load_instance
 from mpiaco.runs import Parameters
 from mpiaco.stats.families import Floats
 from mpiaco.study.known import Known
-from mpiaco.study.location import Source, default_path
-from mpiaco.study.protocol import DEFAULT_INSTANCE
-from mpiaco.study.revision import instance_change
+from mpiaco.study.location import Source, reading
 from mpiaco.study.sample import Sample, samples_by_tuple
 from mpiaco.study.stage import missing_runs
-from mpiaco.study.store import Study, read_study
+from mpiaco.study.store import Study
 from mpiaco.study.tuples import read_costs
 
 LARGEST_COST = 1e100
@@ -27,8 +25,7 @@ _DESCRIBED = ("exploit", "explore", "solve")
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    instance: str | None
-    optimum: float | None
+    problem: Problem | None
     samples: Mapping[int, Sample]
     """The runs on which tuples are compared."""
     all_costs: Floats
@@ -56,10 +53,8 @@ class Evidence:
 def from_table(instance: Source | None, path: str | Path) -> Evidence:
     """Any solver's costs. With no instance named, nothing is assumed about the optimum."""
     costs = read_costs(Path(path))
-    named = None if instance is None else load_instance(instance)
     return Evidence(
-        instance=named.name if named else None,
-        optimum=named.optimum if named else None,
+        problem=None if instance is None else load_instance(instance),
         samples={index: Sample(part) for index, part in costs.items()},
         all_costs=np.concatenate(list(costs.values())),
     )
@@ -67,11 +62,7 @@ def from_table(instance: Source | None, path: str | Path) -> Evidence:
 
 def from_study(instance: Source | None, study: str | Path | Study | None) -> Evidence:
     """The runs of the given study, or else of the instance's default one."""
-    named = None if instance is None else load_instance(instance)
-    if study is None:
-        named = named or load_instance(DEFAULT_INSTANCE)
-        study = default_path(named)
-    stored = study if isinstance(study, Study) else read_study(study)
+    stored = study if isinstance(study, Study) else reading(instance, study)
     path = stored.path
     runs = {
         name: samples
@@ -81,9 +72,6 @@ def from_study(instance: Source | None, study: str | Path | Study | None) -> Evi
     described = next((name for name in _DESCRIBED if name in runs), None)
     if described is None:
         raise InputError(f"{path} holds no finished run of explore, exploit or solve")
-    (problem,) = stored.instances
-    if named and (change := instance_change(stored, [named])):
-        raise InputError(f"{path} is another study: {change}")
 
     confirmation = next(iter(runs.get("confirm", {}).items()), None)
     notes = [
@@ -93,10 +81,10 @@ def from_study(instance: Source | None, study: str | Path | Study | None) -> Evi
     ]
     if not confirmation and described != "solve":
         notes.append("No winner has been confirmed. Run exploit to judge one on fresh runs.")
+    notes += _failure_notes(stored, list(runs))
     stage = stored.stages[described]
     return Evidence(
-        instance=problem.name,
-        optimum=problem.optimum,
+        problem=stored.instances[0],
         samples=runs[described],
         all_costs=np.concatenate(
             [part.finished for each in runs.values() for part in each.values()]
@@ -111,3 +99,14 @@ def from_study(instance: Source | None, study: str | Path | Study | None) -> Evi
         known=Known.stored_in(stage.settings),
         precision=stored.stages["confirm"].settings.get("precision") if confirmation else None,
     )
+
+
+def _failure_notes(study: Study, stages: list[str]) -> Iterator[str]:
+    for name in stages:
+        outcomes = study.outcomes(name)
+        if len(failed := np.flatnonzero(np.isinf(outcomes.cost))):
+            said = (outcomes.failure(failed[0]) or "").strip() or "it found no solution"
+            yield (
+                f"{len(failed):,} of the {len(outcomes):,} runs of {name} failed, and count as "
+                f"misses. The first: {said.splitlines()[0]}"
+            )

@@ -1,43 +1,59 @@
-"""The Explore stage: a few short runs of many tuples."""
+"""The Explore stage: a few runs of many tuples."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from mpiaco.colony.options import BUDGETS
-from mpiaco.colony.settings import default_space, resolve
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_choice, check_counts, check_output
+from mpiaco.study.collect import GivenTour, knowing, known_for, solver_for
+from mpiaco.study.effort import announce, round_seconds
+from mpiaco.study.known import Known, fixed_target
 from mpiaco.study.location import Source, opening
+from mpiaco.study.outside import SolverSource
 from mpiaco.study.protocol import RANKINGS
 from mpiaco.study.ranking import Ranking, costs_by_tuple, rank_by_statistic, trials
-from mpiaco.study.samplers import SAMPLERS, sample
+from mpiaco.study.revision import instance_change
+from mpiaco.study.sample import samples_by_tuple
+from mpiaco.study.samplers import SAMPLERS, sample, tuple_count
 from mpiaco.study.setup import (
-    OPTION_TYPES,
     Setup,
     Tuples,
     given_options,
     load_tuples,
-    refuse_clash,
     varied_names,
 )
-from mpiaco.study.space import Space, read_space
+from mpiaco.study.space import Space
+from mpiaco.study.spacefile import SpaceSource
 from mpiaco.study.stage import Job, Progress, run_stage
 from mpiaco.study.store import Study
 from mpiaco.study.tuples import write_tuples
-
-Bounds = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Exploration(Ranking):
     rank_by: str
+    success: Mapping[int, float]
+    """Each tuple's estimated chance, if the tuples are ranked by it."""
 
     def as_json(self) -> dict[str, Any]:
-        return {**super().as_json(), "rank_by": self.rank_by}
+        answer = {**super().as_json(), "rank_by": self.rank_by}
+        for row in answer["tuples"]:
+            row["success"] = self.success.get(row["index"])
+        return answer
+
+
+class Design(NamedTuple):
+    """The tuples that an exploration tries."""
+
+    own: Tuples
+    """With just the parameters that vary."""
+    complete: Tuples
+    notes: dict[str, Any]
+    """The settings that say how they were drawn."""
 
 
 @collective
@@ -48,10 +64,12 @@ def explore(
     preset: str | None = None,
     seed: int | None = None,
     target: float | None = None,
+    optimal_tour: GivenTour | None = None,
     sampler: str | None = None,
     samples: int | None = None,
-    space: str | Path | Bounds | None = None,
+    space: SpaceSource | None = None,
     tuples: str | Path | Tuples | None = None,
+    solver: SolverSource | None = None,
     runs: int | None = None,
     rank_by: str | None = None,
     explore_iterations: int | None = None,
@@ -66,39 +84,87 @@ def explore(
     Further keywords are colony options, which later stages inherit. `explore_iterations` is a
     budget that they do not inherit. `output` is a CSV file for the ranked tuples.
     """
-    check_counts(samples=samples, runs=runs, explore_iterations=explore_iterations)
-    check_choice("sampler", sampler, SAMPLERS)
+    check_counts(runs=runs)
     check_choice("rank-by", rank_by, RANKINGS)
-    if tuples is not None and (sampler, samples, space) != (None, None, None):
-        raise InputError("--tuples takes the place of --sampler, --samples and --space")
-
-    with opening(instance, study) as (writer, problem):
-        check_output(output, instance, writer.path, space, tuples)
-        setup = Setup.inheriting({}, problem, seed, target, preset, given_options(colony))
-        own = setup.with_budget(explore_iterations) if explore_iterations else setup
-        if tuples is None:
-            design, notes = _sample(own, sampler, samples, space)
-        else:
-            design, notes = load_tuples(tuples, own.colony), {}
-        complete = own.complete(design, setup.protocol.explore_shorter)
-        runs = runs or setup.affordable_runs(setup.protocol.explore, complete)
-        rank_by, varied = rank_by or setup.protocol.rank_by, varied_names(design)
+    job = Job(overwrite, ranks_per_colony, progress)
+    with opening(instance, study, solver) as (writer, problem):
+        check_output(output, instance, writer.path, space, tuples, optimal_tour)
+        setup = Setup.inheriting(
+            {}, problem, seed, target, preset, given_options(colony), solver, space
+        )
+        own, complete, notes = design(setup, sampler, samples, space, tuples, explore_iterations)
+        stored = [] if overwrite else stored_settings(writer, setup, "explore")
+        known = known_for(setup, complete, optimal_tour, stored, job)
+        runs = runs or setup.protocol.explore.runs(
+            round_seconds(solver_for(setup, known), complete)
+        )
+        rank_by = _rule(rank_by, setup, known, shortened=explore_iterations is not None)
+        varied = varied_names(own)
         plan = setup.plan("explore", complete, runs, rank_by=rank_by, varied=varied, **notes)
-        outcomes, seconds = run_stage(writer, plan, Job(overwrite, ranks_per_colony, progress))
+        outcomes, seconds = run_stage(writer, announce(knowing(plan, setup, known)), job)
+        order, success = _ranked(writer)
 
-    costs = costs_by_tuple(outcomes)
-    order = rank_by_statistic(costs, rank_by)
     if output is not None:
-        fixed = {name: value for name, value in setup.colony.items() if name not in BUDGETS}
-        write_tuples(output, {index: {**design[index], **fixed} for index in order})
-    ranked = trials(order, complete, costs)
-    return Exploration(problem.name, writer.path, ranked, varied, seconds, rank_by)
+        fixed = {
+            name: value for name, value in setup.colony.items() if name not in setup.method.budgets
+        }
+        write_tuples(output, {index: {**own[index], **fixed} for index in order})
+    ranked = trials(order, complete, costs_by_tuple(outcomes))
+    return Exploration(problem.name, writer.path, ranked, varied, seconds, rank_by, success)
+
+
+def design(
+    setup: Setup,
+    sampler: str | None,
+    samples: int | None,
+    space: SpaceSource | None,
+    tuples: str | Path | Tuples | None,
+    explore_iterations: int | None,
+) -> Design:
+    check_counts(samples=samples, explore_iterations=explore_iterations)
+    check_choice("sampler", sampler, SAMPLERS)
+    if explore_iterations:
+        setup = setup.with_budget(explore_iterations)
+    if tuples is None:
+        own, notes = _sample(setup, sampler, samples, space)
+    elif (sampler, samples, space) == (None, None, None):
+        own, notes = load_tuples(tuples, setup.colony, setup.method.types), {}
+    else:
+        raise InputError("--tuples takes the place of --sampler, --samples and --space")
+    return Design(own, setup.complete(own, setup.protocol.explore_shorter), notes)
+
+
+def stored_settings(study: Study, setup: Setup, *stages: str) -> list[dict[str, Any]]:
+    """The settings of those of the stages that the study holds for this instance."""
+    held = {} if instance_change(study, [setup.instance]) else study.stages
+    return [held[name].settings for name in stages if name in held]
 
 
 def explored_order(study: Study) -> list[int]:
     """The indices of a stored exploration, in the order that its `rank_by` gives them."""
-    costs = costs_by_tuple(study.outcomes("explore"))
-    return rank_by_statistic(costs, study.stages["explore"].settings["rank_by"])
+    return _ranked(study)[0]
+
+
+def _rule(asked: str | None, setup: Setup, known: Known | None, shortened: bool) -> str:
+    """By default success, if the runs have the real budget and a target that they did not set."""
+    has_target = known or fixed_target(setup.target, setup.instance)
+    if asked == "success" and not has_target:
+        raise InputError(
+            f"--rank-by success needs --target, since no optimum of {setup.instance.name} is known"
+        )
+    return asked or (setup.protocol.rank_by if has_target and not shortened else "mean")
+
+
+def _ranked(study: Study) -> tuple[list[int], dict[int, float]]:
+    settings, outcomes = study.stages["explore"].settings, study.outcomes("explore")
+    if settings["rank_by"] != "success":
+        return rank_by_statistic(costs_by_tuple(outcomes), settings["rank_by"]), {}
+    from mpiaco.study.winner import chance, choose_target, rank_tuples  # SciPy, on rank 0 alone
+
+    known, samples = Known.stored_in(settings), samples_by_tuple(outcomes)
+    target = choose_target(fixed_target(settings["target"], study.instances[0]), [], known).value
+    success = {index: chance(sample, target) for index, sample in samples.items()}
+    return rank_tuples(samples, target, None), success
 
 
 def best_explored(study: Study, count: int) -> dict[int, Parameters]:
@@ -115,34 +181,29 @@ def best_explored(study: Study, count: int) -> dict[int, Parameters]:
 
 
 def _sample(
-    setup: Setup, sampler: str | None, samples: int | None, given: str | Path | Bounds | None
+    setup: Setup, sampler: str | None, samples: int | None, given: SpaceSource | None
 ) -> tuple[Tuples, dict[str, Any]]:
     """The tuples, and the settings that say how they were drawn."""
-    if given is None:
-        algorithm = resolve(setup.colony, setup.instance).algorithm
-        free = {
-            name: ends
-            for name, ends in default_space(algorithm).items()
-            # --alpha fixes each caste's alpha too.
-            if setup.colony.keys().isdisjoint([name, name.rpartition("_")[2]])
-        }
-        if not free:
-            return {0: {}}, {}
-        space = Space.from_bounds(free)
-    elif isinstance(given, str | Path):
-        space = read_space(given, OPTION_TYPES)
-        refuse_clash(setup.colony, list(space.names), str(given))
-    else:
-        # Whole-number ends must not make whole numbers of a real option.
-        real = [name for name in given if OPTION_TYPES.get(name) is float]
-        space = Space.from_bounds({**given, **{name: _real(given[name]) for name in real}})
-        refuse_clash(setup.colony, list(space.names), "the space")
+    if (space := setup.space(given)) is None:
+        return {0: {}}, {}
     sampler = sampler or setup.protocol.sampler
-    samples = int(samples or setup.protocol.samples(sampler))
+    samples = int(samples or _affordable_samples(setup, space, sampler))
     notes = {"sampler": sampler, "samples": samples, "space": space.to_record()}
-    return sample(space, sampler, samples, setup.seed), notes
+    return space.settled(sample(space, sampler, samples, setup.seed)), notes
 
 
-def _real(ends: tuple[float, float]) -> tuple[float, float]:
-    low, high = ends
-    return float(low), float(high)
+def _affordable_samples(setup: Setup, space: Space, sampler: str) -> int:
+    *larger, least = setup.protocol.samples(sampler)
+    if not larger:
+        return least
+    some = space.settled(sample(space, "random", 32, setup.seed))
+    try:
+        seconds = round_seconds(setup.solver(), setup.complete(some)) / max(len(some), 1)
+    except InputError:  # The design's own tuples will say what is wrong, by their numbers.
+        return least
+    effort = setup.protocol.explore
+    counted_as = "random" if sampler == "grid" else sampler  # A grid has at most so many tuples.
+    for samples in larger:
+        if tuple_count(space, counted_as, samples) * effort.least * seconds <= effort.seconds:
+            return samples
+    return least

@@ -7,13 +7,23 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
 
 from mpiaco import words
+from mpiaco.problems import Problem, is_proven
 
 
 class Target(NamedTuple):
     value: float
     source: str
-    """One of "given", "known optimum", "given tour", "proven optimum", "best of a search" (made
-    beforehand) and "best found" (by the study's own runs)."""
+    """One of "given", "known optimum", "best known", "given tour", "proven optimum",
+    "best of a search" (made beforehand) and "best found" (by the study's own runs)."""
+
+
+def fixed_target(given: float | None, problem: Problem | None) -> Target | None:
+    """The target that needs no search: the one given, or else the problem's optimum."""
+    if given is not None:
+        return Target(float(given), "given")
+    if problem is None or problem.optimum is None:
+        return None
+    return Target(float(problem.optimum), "known optimum" if is_proven(problem) else "best known")
 
 
 @dataclass(frozen=True)

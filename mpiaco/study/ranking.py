@@ -1,5 +1,6 @@
 """The answer of a stage: its tuples in rank order, with their costs."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from mpiaco.outcomes import Outcomes
 from mpiaco.runs import Parameters
+from mpiaco.study.sample import Sample
 
 Costs = Mapping[int, NDArray[np.float64]]
 
@@ -21,13 +23,13 @@ class Trial:
     index: int
     parameters: Parameters
     costs: NDArray[np.float64]
-    """One a run, in the order of the runs."""
+    """One a run, in the order of the runs. A failed run's is infinite, and null in JSON."""
 
     def as_json(self) -> dict[str, Any]:
         return {
             "index": self.index,
             "parameters": dict(self.parameters),
-            "costs": self.costs.tolist(),
+            "costs": [cost if math.isfinite(cost) else None for cost in self.costs.tolist()],
         }
 
 
@@ -61,6 +63,13 @@ def trials(order: Iterable[int], tuples: Mapping[int, Parameters], costs: Costs)
 
 
 def rank_by_statistic(costs: Costs, statistic: str) -> list[int]:
-    """The indices by mean, median or min. Ties go to the lower mean, then to the lower index."""
-    summarise = getattr(np, statistic)
-    return sorted(costs, key=lambda index: (summarise(costs[index]), costs[index].mean(), index))
+    """The indices by mean, median or min, with a failed run as an infinite cost.
+
+    Ties go to fewer failures, then to the lower mean of the other runs, then to the lower index.
+    """
+
+    def key(index: int) -> tuple[float, int, float, int]:
+        sample = Sample(costs[index])
+        return getattr(np, statistic)(sample.costs), sample.failures, sample.mean, index
+
+    return sorted(costs, key=key)

@@ -16,6 +16,8 @@ class Verdict(NamedTuple):
     """By label, in the order in which to show them."""
     contradiction: str | None
     """A sentence, if the evidence rules out the paper's extrapolation."""
+    measured: bool
+    """Whether the headline quotes one figure, and not just bounds."""
 
 
 def verdict_on(evaluation: "Evaluation") -> Verdict:
@@ -33,7 +35,9 @@ def verdict_on(evaluation: "Evaluation") -> Verdict:
         "Paper's fit": _extrapolation(evaluation),
     }
     shown = {label: text for label, text in facts.items() if text}
-    return Verdict(_headline(evaluation), shown, _contradiction(evaluation))
+    return Verdict(
+        _headline(evaluation), shown, _contradiction(evaluation), _is_measured(evaluation)
+    )
 
 
 def _is_measured(evaluation: "Evaluation") -> bool:

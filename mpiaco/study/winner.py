@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mpiaco.errors import InputError
-from mpiaco.stats.counting import count_hits, counted, meets
+from mpiaco.stats.counting import count_hits, meets
 from mpiaco.stats.fitting import fit_families
+from mpiaco.stats.hazard import best_estimate
 from mpiaco.study.known import Known, Target
 from mpiaco.study.sample import Sample
 
@@ -17,16 +18,11 @@ NEGLIGIBLE = 1e-12
 
 
 def choose_target(
-    given: float | None,
-    optimum: float | None,
-    costs: Iterable[ArrayLike],
-    known: Known | None = None,
+    fixed: Target | None, costs: Iterable[ArrayLike], known: Known | None = None
 ) -> Target:
-    """The given target, else the known optimum, else the least cost that has been found."""
-    if given is not None:
-        return Target(float(given), "given")
-    if optimum is not None:
-        return Target(float(optimum), "known optimum")
+    """The fixed target, or else the least cost found: beforehand, or in any of the arrays."""
+    if fixed:
+        return fixed
     best = min((np.asarray(part, float).min(initial=math.inf) for part in costs), default=math.inf)
     if known and (best == math.inf or meets(known.target.value, best)):
         return known.target
@@ -49,12 +45,12 @@ def rank_tuples(samples: Mapping[int, Sample], target: float, preset: str | None
     def merit(sample: Sample) -> float:
         if preset == "paper":
             return fit_families(sample.finished, target).best.p if len(sample.finished) else 0.0
-        hits, runs = count_hits(sample.costs, target), len(sample.costs)
-        if sample.hazards is not None and not _counting_is_sharper(hits, sample.hazards):
-            chance = math.fsum(sample.hazards.tolist()) / runs
-            return chance if chance >= NEGLIGIBLE else 0.0
-        # The interval's lower end keeps 1 hit in 1 run from beating 90 in 100.
-        return hits / runs if equal else counted(hits, runs).low
+        if equal:
+            p = chance(sample, target)
+        else:  # The interval's lower end keeps 1 hit in 1 run from beating 90 in 100.
+            hits = count_hits(sample.costs, target)
+            p = best_estimate(hits, len(sample.costs), sample.hazards, True)[0].low
+        return p if p >= NEGLIGIBLE else 0.0
 
     def key(index: int) -> tuple[float, float, float, int]:
         sample = samples[index]
@@ -63,6 +59,9 @@ def rank_tuples(samples: Mapping[int, Sample], target: float, preset: str | None
     return sorted(samples, key=key)
 
 
-def _counting_is_sharper(hits: int, hazards: np.ndarray) -> bool:
-    share = hits / len(hazards)
-    return hits > 0 and share * (1 - share) <= hazards.var()
+def chance(sample: Sample, target: float) -> float:
+    """The mean hazard, or the share of hits where there is none or that varies less."""
+    share, hazards = count_hits(sample.costs, target) / len(sample.costs), sample.hazards
+    if hazards is None or (share > 0 and share * (1 - share) <= hazards.var()):
+        return share
+    return min(math.fsum(hazards.tolist()) / len(hazards), 1.0)

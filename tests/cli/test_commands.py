@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from mpiaco.colony.options import OPTIONS
 
 import mpiaco
 from mpiaco.cli.common.progress import Progress
+from mpiaco.colony.options import OPTIONS
 
 DOCS = Path(__file__).parents[2] / "docs"
 TRIANGLE = (
@@ -39,7 +39,7 @@ def test_json_is_one_object_with_the_promised_keys(cli):
 
 
 def test_the_bare_stages_follow_one_another(cli):
-    assert "96 tuples" in cli("explore").stdout
+    assert "ranked by success" in cli("explore --iterations 2 --ants 16").stdout
     winner = re.search(r"The winner, tuple (\d+)", cli("exploit").stdout)[1]
     assert f"tuple {winner} reaches 7542" in cli("evaluate --bootstrap 0").stdout
 

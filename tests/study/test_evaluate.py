@@ -123,7 +123,7 @@ def test_the_interval_covers_the_chance_of_a_target_found_by_the_same_runs(tuple
     """Costs are uniform on 1..levels, so the truth is the target over the number of levels."""
     covered = []
     for costs in np.random.default_rng(1).integers(1, levels + 1, (1000, tuples, 20)) * 1.0:
-        evidence = Evidence(None, None, dict(enumerate(map(Sample, costs))), costs.ravel())
+        evidence = Evidence(None, dict(enumerate(map(Sample, costs))), costs.ravel())
         success = _judge(evidence, None, None, Resampling(0, 1, 1)).success
         covered.append(success.low <= costs.min() / levels <= success.high)
     assert np.mean(covered) >= 0.95

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mpiaco.colony.algorithms import ALGORITHMS
 
 import mpiaco
 from mpiaco import InputError, Stopped, parallel
+from mpiaco.colony.algorithms import ALGORITHMS
 from mpiaco.study.store import Writer, read_study
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -33,6 +33,13 @@ def made(monkeypatch):
     return counts
 
 
+def answer(**arguments):
+    """A whole study's result, but for its one measured time."""
+    result = mpiaco.eee(**arguments).as_json()
+    del result["needed"]["seconds"]
+    return result
+
+
 def contents(path=STUDY):
     study = read_study(Path(path))
     return {
@@ -43,9 +50,9 @@ def contents(path=STUDY):
 
 
 def test_the_same_command_again_runs_nothing_and_writes_nothing(made):
-    first = mpiaco.eee(**WHOLE).as_json()
+    first = answer(**WHOLE)
     stored = STUDY.stat().st_mtime_ns
-    assert mpiaco.eee(**WHOLE, overwrite=True).as_json() == first
+    assert answer(**WHOLE, overwrite=True) == first
     assert made == [12, 12, 5] and STUDY.stat().st_mtime_ns == stored
 
 
@@ -67,12 +74,12 @@ def test_the_same_command_again_runs_nothing_and_writes_nothing(made):
     ids=str,
 )
 def test_more_or_less_ends_as_one_unbroken_command_and_loses_nothing(change, made):
-    first, before = mpiaco.eee(**WHOLE).as_json(), contents()
-    changed = mpiaco.eee(**WHOLE | change).as_json()
-    assert changed == mpiaco.eee(study="unbroken.h5", **WHOLE | change).as_json()
+    first, before = answer(**WHOLE), contents()
+    changed = answer(**WHOLE | change)
+    assert changed == answer(study="unbroken.h5", **WHOLE | change)
     assert contents() == contents("unbroken.h5")
     made.clear()
-    assert (mpiaco.eee(**WHOLE).as_json(), contents(), made) == (first, before, [])
+    assert (answer(**WHOLE), contents(), made) == (first, before, [])
 
 
 def test_an_extension_makes_only_the_new_runs(made):

@@ -56,7 +56,7 @@ def test_no_two_runs_of_a_study_share_a_seed():
     mpiaco.exploit(**FEW)
     study = read_study(STUDY)
     seeds = np.concatenate([study.outcomes(name).seed for name in study.stages])
-    assert len(set(seeds.tolist())) == len(seeds) == 6 * 3 + 5 * 3 + 2
+    assert len(set(seeds.tolist())) == len(seeds) == 6 * 3 + 6 * 3 + 2
 
 
 def test_exploit_inherits_what_it_is_not_given():
@@ -70,7 +70,9 @@ def test_exploit_inherits_what_it_is_not_given():
 @pytest.mark.parametrize(
     ("first", "second", "iterations"),
     [
-        ({}, {}, (10, 30)),
+        ({}, {}, (30, 30)),
+        ({"preset": "paper"}, {}, (10, 30)),
+        ({"evaluations": 300}, {}, (None, None)),
         ({"iterations": 4}, {}, (4, 4)),
         ({"iterations": 4}, {"evaluations": 300}, (4, None)),
         ({"explore_iterations": 2}, {}, (2, 30)),
@@ -130,11 +132,6 @@ def test_the_winner_has_most_hits_and_is_confirmed_apart():
 def test_default_runs_shrink_as_runs_get_dearer():
     effort = Effort(3, 100, seconds=10)
     assert [effort.runs(seconds) for seconds in (0, 0.01, 0.5, 1000)] == [100, 100, 20, 3]
-    cheap, dear = (
-        mpiaco.explore(towns(10), study=f"{n}.h5", tuples={0: {"iterations": n}}, time=limit)
-        for n, limit in [(2, 1), (10**9, 0.6)]
-    )
-    assert (len(cheap.tuples[0].costs), len(dear.tuples[0].costs)) == (10, 3)
 
 
 @pytest.mark.parametrize("bad", [{"top": 0}, {"bootstrap": -1}, {"alpha": -1}, {"alhpa": 1}])

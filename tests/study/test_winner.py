@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from mpiaco.errors import InputError
+from mpiaco.problems import load_instance
 from mpiaco.study import winner
+from mpiaco.study.known import fixed_target
 from mpiaco.study.sample import Sample
 from mpiaco.study.winner import choose_target
 
@@ -39,9 +41,10 @@ def test_the_paper_preset_prefers_a_tuple_that_always_hits():
 
 
 def test_the_target_is_given_or_the_optimum_or_the_best_found():
+    berlin = load_instance("berlin52")
     costs = [np.array([9.0, 8.0]), np.array([]), np.array([7.0])]
-    assert choose_target(0, 5, costs) == (0, "given")
-    assert choose_target(None, 0, costs) == (0, "known optimum")
-    assert choose_target(None, None, costs) == (7, "best found")
+    assert choose_target(fixed_target(0, berlin), costs) == (0, "given")
+    assert choose_target(fixed_target(None, berlin), costs) == (7542, "known optimum")
+    assert choose_target(None, costs) == (7, "best found")
     with pytest.raises(InputError, match="no target"):
-        choose_target(None, None, [])
+        choose_target(None, [])
