@@ -1,31 +1,37 @@
 """`mpiaco report`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mpiaco.cli.common import options, output
 from mpiaco.report.formats import FIGURE_FORMATS
 
-if TYPE_CHECKING:
-    from mpiaco.report.report import Report
+files = options.together(
+    click.option(
+        "--output",
+        type=options.FILE,
+        metavar="FILE",
+        help="The report, or a folder for it.  [default: the study's name, with .html]",
+    ),
+    click.option(
+        "--figures",
+        type=click.Choice([*FIGURE_FORMATS, "none"], False),
+        default="png",
+        show_default=True,
+        help="The format of the figures' own files; none writes the page alone.",
+    ),
+)
+"""The options of a command that writes a report."""
 
 
 @click.command("report")
 @options.instance
 @options.study
-@click.option(
-    "--output", type=options.FILE, metavar="FILE", help="The page.  [default: the study's, .html]"
-)
-@click.option(
-    "--figures",
-    type=click.Choice([*FIGURE_FORMATS, "none"], False),
-    default="png",
-    show_default=True,
-    help="The format of the figures' own files; none writes the page alone.",
-)
+@files
+@options.target
+@click.option("--bootstrap", default=10_000, show_default=True, help="Draws; 0 for no bootstrap.")
+@click.option("-k", "--k", default=10, show_default=True, help="Also give the chance in K runs.")
 @options.as_json
 def command(as_json: bool, **arguments: Any) -> None:
     """Write a study as one HTML page, with its figures and tables.
@@ -35,9 +41,4 @@ def command(as_json: bool, **arguments: Any) -> None:
     if output.is_leader():
         from mpiaco.report.report import report
 
-        output.show(report(**arguments), as_json, show)
-
-
-def show(report: Report) -> None:
-    beside = f", and its figures and tables in {report.folder}" if report.files else ""
-    output.say(f"The report is in {report.page}{beside}.")
+        output.show(report(**arguments), as_json, lambda done: output.say(done.describe()))

@@ -46,7 +46,10 @@ class Plot:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are numbers, text or None. The page rounds them, and the CSV file does not."""
+    """Cells are numbers, text or None. The page rounds them, and the CSV file does not.
+
+    A tuple of an estimate and its interval's ends is one cell on the page, and three in the file.
+    """
 
     name: str
     caption: str

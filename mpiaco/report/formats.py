@@ -3,9 +3,11 @@
 import math
 from pathlib import Path
 
+from mpiaco import words
 from mpiaco.errors import InputError
 
 FIGURE_FORMATS = ("png", "pdf", "svg")
+EXPORT_FORMATS = ("csv", "ioh", "improvements")
 
 
 def figure_format(path: str | Path) -> str:
@@ -17,11 +19,15 @@ def figure_format(path: str | Path) -> str:
 
 
 def number(value: object, digits: int = 4) -> str:
-    """A float to `digits` figures, or to its last whole digit if that is more. Others as text."""
+    """A cell as the page shows it. A tuple is an estimate and the two ends of its interval."""
+    if isinstance(value, tuple):
+        return "{} [{}, {}]".format(*(number(each, 3) for each in value))
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "—"
-    if not isinstance(value, float):
-        return str(value)
-    if math.isinf(value):
+    if isinstance(value, float) and math.isinf(value):
         return "∞" if value > 0 else "-∞"
-    return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e16 else f"{value:.{digits}g}"
+    if isinstance(value, int | float) and 10_000 <= abs(value) < 1e12:
+        return f"{float(words.number(value, digits)):,.15g}"
+    if isinstance(value, float) and abs(value) >= 1e12:
+        return f"{value:.{digits}g}"
+    return words.number(value, digits)

@@ -6,8 +6,8 @@ import struct
 from collections.abc import Iterator, Sequence
 from html import escape
 from importlib import resources
-from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from mpiaco.files import replace_atomically
 from mpiaco.report.blocks import Block, Cards, Facts, Headline, Note, Plot, Section, Table
@@ -112,7 +112,7 @@ class _Writer:
         if self.folder:
             name = f"{table.name}.csv"
             self.written.append(self.folder / name)
-            write_table(self.folder / name, table.header, table.rows)
+            write_table(self.folder / name, *_flattened(table))
         if len(table.rows) > table.shown:
             text += f" The first {table.shown:,} of {len(table.rows):,} rows."
         caption = _caption(f"Table {next(self._tables)}", text, name)
@@ -120,10 +120,23 @@ class _Writer:
         return f'<figure>{caption}\n<div class="scroll"><table>\n{rows}\n</table></div></figure>'
 
 
+def _flattened(table: Table) -> tuple[list[str], Iterator[list[object]]]:
+    """The header and rows for a file, in which a missing number is an empty cell."""
+    columns = range(len(table.header))
+    wide = [any(isinstance(row[i], tuple) for row in table.rows) for i in columns]
+
+    def cells(row: Sequence[Any]) -> list[object]:
+        parts = ((row[i] or (None,) * 3) if wide[i] else (row[i],) for i in columns)
+        return [cell if cell == cell else None for part in parts for cell in part]
+
+    ends = [("", " low", " high") if each else ("",) for each in wide]
+    return [table.header[i] + end for i in columns for end in ends[i]], map(cells, table.rows)
+
+
 def _rows(table: Table) -> Iterator[str]:
     rows = table.rows[: table.shown]
     columns = range(len(table.header))
-    texts = [not any(isinstance(row[i], Real) for row in rows) for i in columns]
+    texts = [any(isinstance(row[i], str) for row in rows) for i in columns]
     aligned = [' class="text"' if text else "" for text in texts]
     digits = [8 if name in table.exact else 4 for name in table.header]
     yield f"<tr>{''.join(f'<th{aligned[i]}>{escape(table.header[i])}</th>' for i in columns)}</tr>"

@@ -23,10 +23,10 @@ from mpiaco.report.formats import figure_format
 
 Drawing = Callable[[], Figure]
 
-# Okabe and Ito's colours, which stay apart under colour blindness.
+# Okabe and Ito's colours with Tol's red, which stay apart under colour blindness.
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
     "#0072b2",
-    "#d55e00",
+    "#cc3311",
     "#009e73",
     "#e69f00",
     "#cc79a7",

@@ -39,8 +39,8 @@ class Indices:
 
     @property
     def samples_needed(self) -> int:
-        """The power of two at which every margin should be useful."""
-        needed = self.samples * (self.margin / USEFUL_MARGIN) ** 2
+        """The power of two at which every margin should be useful. A margin past 1 says no more."""
+        needed = self.samples * (min(self.margin, 1.0) / USEFUL_MARGIN) ** 2
         return 2 ** math.ceil(math.log2(max(needed, TRUSTED_SAMPLES)))
 
 

@@ -1,4 +1,4 @@
-"""The sections that a report has for each kind of study.
+"""The sections that a report has for each kind of study, beyond the three stages.
 
 Every module here has `sections(study) -> list[Section]`, with its verdict first, and gives none for
 a study that holds nothing of its kind. One file may hold several kinds.
@@ -12,10 +12,9 @@ from mpiaco.study.store import Study
 
 
 def sections(study: Study) -> list[Section]:
-    """The sections of every kind in the study, those of the three stages first."""
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    """The sections of every kind in the study."""
     return [
         section
-        for name in sorted(names, key=lambda name: name != "eee")
-        for section in importlib.import_module(f"{__name__}.{name}").sections(study)
+        for module in pkgutil.iter_modules(__path__)
+        for section in importlib.import_module(f"{__name__}.{module.name}").sections(study)
     ]

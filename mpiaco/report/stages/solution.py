@@ -1,0 +1,97 @@
+"""The best solution that any run found."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from mpiaco.problems import Instance
+from mpiaco.report.blocks import Block, Plot, Section, Table
+from mpiaco.report.stages.view import View
+from mpiaco.report.style import BLUE, ORANGE, new_figure
+from mpiaco.report.tour import draw_tour, map_height
+from mpiaco.stats.counting import meets
+
+Order = NDArray[np.int32]
+
+_MOST_LISTED = 200
+_GEOGRAPHIC = ("GEO", "GREAT_CIRCLE")
+
+
+def solution(view: View) -> Section:
+    stages = {name: view.study.outcomes(name) for name in view.summaries}
+    stage = min(stages, key=lambda name: stages[name].cost.min())
+    runs, (problem,) = stages[stage], view.study.instances
+    row = int(runs.cost.argmin())
+    cost, order = float(runs.cost[row]), runs.solution(row)
+
+    text = f"The best cost of any run is {cost:.15g}"
+    if problem.optimum is not None and meets(cost, problem.optimum):
+        text += ", the optimum" if isinstance(problem, Instance) else ", as low as any known"
+    elif problem.optimum:
+        text += (
+            f", {(cost - problem.optimum) / abs(problem.optimum):.2%} above {problem.optimum:.15g}"
+        )
+    text += f". Run {runs.run[row]} of tuple {runs.index[row]} found it, in the {stage} stage."
+    blocks: list[Block] = [text]
+    if isinstance(problem, Instance) and len(order) == problem.size:
+        return Section("Best tour", [*blocks, *_tour(problem, order, cost)])
+    if len(order):
+        rows = [[item + 1, place + 1] for item, place in enumerate(order.tolist())]
+        if len(order) <= _MOST_LISTED:
+            blocks.append("Counted from 1: " + " ".join(str(place) for _, place in rows))
+        caption = "The best solution, counted from 1."
+        blocks.append(Plot("best-solution", caption, partial(_permutation, order)))
+        blocks.append(Table("best-solution", caption, ["item", "place"], rows, shown=5))
+    return Section("Best solution", blocks)
+
+
+def _tour(instance: Instance, tour: Order, cost: float) -> list[Block]:
+    legs = instance.legs(tour)
+    if instance.display is None:
+        caption = "The instance has no coordinates, so this is the cost of each leg in turn."
+        plot = Plot("best-tour", caption, partial(_legs, legs))
+    else:
+        beaten = instance.optimum is not None and not meets(cost, instance.optimum)
+        optimal = instance.optimal_tour if beaten else None
+        caption = "The best tour" + (
+            "." if optimal is None else ", over the optimal one in orange."
+        )
+        plot = Plot("best-tour", caption, partial(_map, instance, tour, optimal))
+    cities = [instance.city(city) if instance.names else city + 1 for city in tour.tolist()]
+    rows = list(zip(range(1, len(tour) + 1), cities, [*legs.tolist(), None], strict=False))
+    header = ["stop", "city", "cost to the next"]
+    return [plot, Table("best-tour", "The best tour.", header, rows, shown=5, exact=header[2:])]
+
+
+def _map(instance: Instance, tour: Order, optimal: Order | None) -> Figure:
+    points = instance.display
+    assert points is not None
+    figure, axes = new_figure(height=map_height(points, 6.0), width=6.5)
+    if optimal is not None:
+        axes.plot(*points[np.append(optimal, optimal[0])].T, color=ORANGE, linewidth=2.5, alpha=0.6)
+    geographic = instance.metric in _GEOGRAPHIC
+    draw_tour(
+        axes, points, tour, names=instance.names, closed=not instance.open, geographic=geographic
+    )
+    return figure
+
+
+def _legs(legs: NDArray[np.float64]) -> Figure:
+    figure, axes = new_figure(height=2.2)
+    axes.stairs(legs, np.arange(len(legs) + 1) + 0.5, fill=True, color=BLUE)
+    axes.set(xlabel="leg", ylabel="cost")
+    axes.locator_params(axis="x", integer=True)
+    axes.grid(axis="y")
+    return figure
+
+
+def _permutation(order: Order) -> Figure:
+    figure, axes = new_figure(height=3.4, width=3.8)
+    size = float(np.clip(120 / len(order), 1, 6))
+    axes.plot(np.arange(len(order)) + 1, order + 1, "s", color=BLUE, markersize=size)
+    axes.set(xlabel="item", ylabel="place")
+    axes.locator_params(integer=True)
+    axes.grid()
+    return figure
