@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from mpiaco.problems import Instance
+from mpiaco.problems import Instance, is_proven
+from mpiaco.problems.positions import positions
 from mpiaco.report.blocks import Block, Plot, Section, Table
 from mpiaco.report.stages.view import View
 from mpiaco.report.style import BLUE, ORANGE, new_figure
@@ -28,7 +29,7 @@ def solution(view: View) -> Section:
 
     text = f"The best cost of any run is {cost:.15g}"
     if problem.optimum is not None and meets(cost, problem.optimum):
-        text += ", the optimum" if isinstance(problem, Instance) else ", as low as any known"
+        text += ", the optimum" if is_proven(problem) else ", the best known"
     elif problem.optimum:
         text += (
             f", {(cost - problem.optimum) / abs(problem.optimum):.2%} above {problem.optimum:.15g}"
@@ -49,16 +50,15 @@ def solution(view: View) -> Section:
 
 def _tour(instance: Instance, tour: Order, cost: float) -> list[Block]:
     legs = instance.legs(tour)
+    beaten = instance.optimum is not None and not meets(cost, instance.optimum)
+    optimal = instance.optimal_tour if beaten else None
+    caption = "The best tour" + ("." if optimal is None else ", over the optimal one in orange.")
     if instance.display is None:
-        caption = "The instance has no coordinates, so this is the cost of each leg in turn."
-        plot = Plot("best-tour", caption, partial(_legs, legs))
-    else:
-        beaten = instance.optimum is not None and not meets(cost, instance.optimum)
-        optimal = instance.optimal_tour if beaten else None
-        caption = "The best tour" + (
-            "." if optimal is None else ", over the optimal one in orange."
+        caption += (
+            " The instance has no coordinates: positions are estimated from the costs, so a good "
+            "tour may cross itself here."
         )
-        plot = Plot("best-tour", caption, partial(_map, instance, tour, optimal))
+    plot = Plot("best-tour", caption, partial(_map, instance, tour, optimal))
     cities = [instance.city(city) if instance.names else city + 1 for city in tour.tolist()]
     rows = list(zip(range(1, len(tour) + 1), cities, [*legs.tolist(), None], strict=False))
     header = ["stop", "city", "cost to the next"]
@@ -66,8 +66,7 @@ def _tour(instance: Instance, tour: Order, cost: float) -> list[Block]:
 
 
 def _map(instance: Instance, tour: Order, optimal: Order | None) -> Figure:
-    points = instance.display
-    assert points is not None
+    points = positions(instance)
     figure, axes = new_figure(height=map_height(points, 6.0), width=6.5)
     if optimal is not None:
         axes.plot(*points[np.append(optimal, optimal[0])].T, color=ORANGE, linewidth=2.5, alpha=0.6)
@@ -75,15 +74,6 @@ def _map(instance: Instance, tour: Order, optimal: Order | None) -> Figure:
     draw_tour(
         axes, points, tour, names=instance.names, closed=not instance.open, geographic=geographic
     )
-    return figure
-
-
-def _legs(legs: NDArray[np.float64]) -> Figure:
-    figure, axes = new_figure(height=2.2)
-    axes.stairs(legs, np.arange(len(legs) + 1) + 0.5, fill=True, color=BLUE)
-    axes.set(xlabel="leg", ylabel="cost")
-    axes.locator_params(axis="x", integer=True)
-    axes.grid(axis="y")
     return figure
 
 
