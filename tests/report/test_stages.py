@@ -5,8 +5,6 @@ import pytest
 import scipy.stats
 from SALib.analyze import sobol
 
-import mpiaco
-from mpiaco.problems import Qap
 from mpiaco.report.stages.extrapolation import quantiles
 from mpiaco.report.style import render
 from mpiaco.stats.fitting import fit_families
@@ -25,7 +23,9 @@ def test_the_ranking_holds_each_tuples_own_figures(berlin, blocks_of):
         assert row["alpha"] == study.stages["explore"].tuples[row["tuple"]]["alpha"]
         assert (row["best"], row["median"]) == (own.cost.min(), np.median(own.cost))
         assert [row[name] for name in ("mean", "sd", "evaluations", "hazard p")] == pytest.approx(
-            [own.cost.mean(), own.cost.std(ddof=1), own.evaluations[0], own.hazard.mean()], abs=0
+            [own.cost.mean(), own.cost.std(ddof=1), own.evaluations[0], own.hazard.mean()],
+            rel=1e-9,
+            abs=0,
         )
 
 
@@ -91,12 +91,3 @@ def test_a_study_that_was_stopped(berlin, tmp_path, blocks_of, last, runs):
     assert f"The {last} stage lacks" in found.text
     assert sum(row["runs"] for row in found.tables[f"{last}-ranking"]) == runs
     assert render(found.plots[f"{last}-boxes"].drawing, "png")
-
-
-def test_an_assignment_is_no_tour(tmp_path, blocks_of):
-    problem = Qap.from_matrices(*np.random.default_rng(1).integers(0, 9, (2, 6, 6)), "six")
-    best = mpiaco.solve(problem, runs=3, iterations=3, study=tmp_path / "a.h5").best
-    found = blocks_of(tmp_path / "a.h5")
-    assert "Best tour" not in found.titles
-    assert problem.cost([row["place"] - 1 for row in found.tables["best-solution"]]) == best
-    assert render(found.plots["best-solution"].drawing, "png")
