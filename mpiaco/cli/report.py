@@ -7,7 +7,7 @@ import click
 from mpiaco.cli.common import options, output
 from mpiaco.report.formats import FIGURE_FORMATS
 
-files = options.together(
+_destination = options.together(
     click.option(
         "--output",
         type=options.FILE,
@@ -22,13 +22,17 @@ files = options.together(
         help="The format of the figures' own files; none writes the page alone.",
     ),
 )
-"""The options of a command that writes a report."""
+files = options.together(
+    _destination,
+    click.option("--report/--no-report", default=True, help="Whether to write the report."),
+)
+"""The options of a command that ends with a report."""
 
 
 @click.command("report")
 @options.instance
 @options.study
-@files
+@_destination
 @options.target
 @click.option("--bootstrap", default=10_000, show_default=True, help="Draws; 0 for no bootstrap.")
 @click.option("-k", "--k", default=10, show_default=True, help="Also give the chance in K runs.")
@@ -39,6 +43,6 @@ def command(as_json: bool, **arguments: Any) -> None:
     It reads stored runs and makes none, so it also shows a study that is stopped or still running.
     """
     if output.is_leader():
-        from mpiaco.report.report import report
+        from mpiaco.report.report import write_report
 
-        output.show(report(**arguments), as_json, lambda done: output.say(done.describe()))
+        output.show(write_report(**arguments), as_json, lambda done: output.say(done.describe()))

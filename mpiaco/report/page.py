@@ -117,7 +117,11 @@ class _Writer:
             text += f" The first {table.shown:,} of {len(table.rows):,} rows."
         caption = _caption(f"Table {next(self._tables)}", text, name)
         rows = "\n".join(_rows(table))
-        return f'<figure>{caption}\n<div class="scroll"><table>\n{rows}\n</table></div></figure>'
+        width = min(100, 20 * len(table.header))
+        return (
+            f'<figure>{caption}\n<div class="scroll"><table style="width: {width}%">\n'
+            f"{rows}\n</table></div></figure>"
+        )
 
 
 def _flattened(table: Table) -> tuple[list[str], Iterator[list[object]]]:

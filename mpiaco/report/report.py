@@ -34,7 +34,7 @@ class Report:
         return {"report": str(self.page), "files": [str(file) for file in self.files]}
 
 
-def report(
+def write_report(
     instance: Source | None = None,
     *,
     study: str | Path | None = None,
@@ -56,7 +56,7 @@ def report(
     stored, evaluation = reading(instance, study), None
     if can_be_evaluated(stored):
         evaluation = evaluate(study=stored, target=target, bootstrap=bootstrap, k=k)
-    return write_report(stored, evaluation, output, figures)
+    return write_evaluated(stored, evaluation, output, figures)
 
 
 def check_destination(output: str | Path | None, figures: str, *inputs: object) -> None:
@@ -71,7 +71,7 @@ def check_destination(output: str | Path | None, figures: str, *inputs: object) 
             check_output(_folder(page) / _CONTENTS)
 
 
-def write_report(
+def write_evaluated(
     study: Study, evaluation: "Evaluation | None", output: str | Path | None, figures: str
 ) -> Report:
     from mpiaco.report import about, kinds, stages

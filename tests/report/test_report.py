@@ -7,7 +7,7 @@ import mpiaco
 from mpiaco.errors import InputError
 from mpiaco.report import stages
 from mpiaco.report.blocks import Section, Table
-from mpiaco.report.report import report
+from mpiaco.report.report import write_report
 from mpiaco.study.store import Stage, claim_study, read_study
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -32,7 +32,7 @@ def test_a_whole_study_is_one_file_with_the_verdict_first(berlin, cli, tmp_path,
 
 
 def test_no_coordinates_categories_and_awkward_names(matrix, tmp_path, parse, read_csv):
-    done = report(study=matrix, output=tmp_path, bootstrap=0)
+    done = write_report(study=matrix, output=tmp_path, bootstrap=0)
     page, name = parse(tmp_path / "report.html"), read_study(matrix).instances[0].name
     assert name in page.text and "script" not in page.tags
     assert "no coordinates" in page.text and "--sampler saltelli" in page.text
@@ -48,7 +48,7 @@ def wobbly(instance, seed, x, mode):
 def test_an_outside_solver_with_failures_and_negative_costs(tmp_path, parse, read_csv):
     space = {"x": (0.0, 1.0), "mode": ["plain", "$<b>"]}
     mpiaco.explore("toy", solver=wobbly, space=space, samples=16, runs=3, study=tmp_path / "a.h5")
-    done = report(study=tmp_path / "a.h5", bootstrap=10)
+    done = write_report(study=tmp_path / "a.h5", bootstrap=10)
     page = parse(done.page)
     assert "Running time" not in page.text and "samples are left out" in page.text
     assert "i" not in page.tags and "<i>broken</i>" in page.text
@@ -60,14 +60,14 @@ def test_a_study_with_no_run_yet_says_so(tmp_path, parse):
     with claim_study(tmp_path / "a.h5") as study:
         study.set_instances([mpiaco.load_instance("berlin52")])
         study.put_stage(Stage("explore", {"runs": 3}, {0: {}}))
-    assert "no run has finished yet" in parse(report(study=tmp_path / "a.h5").page).text
+    assert "no run has finished yet" in parse(write_report(study=tmp_path / "a.h5").page).text
 
 
 def test_a_second_report_removes_only_what_the_first_wrote(berlin, tmp_path, monkeypatch):
     for name in "old", "new":
         found = [Section("", [Table(name, "", ["x"], [[1]])])]
         monkeypatch.setattr(stages, "sections", lambda *_, found=found: found)
-        folder = report(study=berlin, output=tmp_path / "a.html", bootstrap=0).folder
+        folder = write_report(study=berlin, output=tmp_path / "a.html", bootstrap=0).folder
         (folder / "mine.csv").touch()
     names = {file.stem for file in folder.iterdir()}
     assert names == {"new", "mine", "work", "contents"}
@@ -76,7 +76,7 @@ def test_a_second_report_removes_only_what_the_first_wrote(berlin, tmp_path, mon
 def test_the_study_is_never_the_output(berlin, tmp_path):
     shutil.copy(berlin, tmp_path / "a.html")
     with pytest.raises(InputError, match="also uses that file"):
-        report(study=tmp_path / "a.html")
+        write_report(study=tmp_path / "a.html")
     assert (tmp_path / "a.html").read_bytes() == berlin.read_bytes()
 
 

@@ -55,8 +55,8 @@ def sensitivity(view: View) -> Section | None:
         caption += f" The {_MOST_BARS} largest of {len(names)}."
     blocks: list[Block] = [
         "A first-order index is the share of the variance between tuples that one parameter "
-        "explains alone. A total index adds its interactions with the others. A few very poor "
-        "tuples can rule the mean cost, so its rank, which weighs all tuples alike, is given too.",
+        "explains alone. A total index adds its interactions with the others. A few "
+        "extreme tuples can rule a variance, so ranks, which weigh all alike, are analysed too.",
         *_warnings(found, settings["samples"]),
         Plot("sensitivity", caption, partial(_bars, names, found)),
         Table(
@@ -78,7 +78,9 @@ def _indices(view: View, samples: int, parameters: int) -> dict[str, Indices]:
         responses = {"mean cost": (summary.mean, summary.sd**2 / (summary.runs - summary.failed))}
         responses["rank by mean cost"] = _ranks(*responses["mean cost"])
         if summary.hazard.max() >= NEGLIGIBLE:
-            responses["success"] = summary.hazard, summary.hazard_sd**2 / summary.runs
+            responses["rank by success"] = _ranks(
+                summary.hazard, summary.hazard_sd**2 / summary.runs
+            )
         elif np.count_nonzero(summary.hits) >= len(summary.hits) / 10:
             share = summary.hits / summary.runs
             responses["success"] = share, share * (1 - share) / (summary.runs - 1)

@@ -29,6 +29,7 @@ _MOST_CHOICES = 12
 _COLOURS = ListedColormap(colormaps["YlGnBu"](np.linspace(0.2, 1, 64)))
 _BINS = 8
 _DECADES = 6
+_COLOURED_DECADES = 3
 _ENOUGH_HITS = 0.03
 """Below this share of the runs, counts are nearly all 0 and show no pattern."""
 
@@ -193,7 +194,8 @@ def _pairs(parameters: Sequence[Parameter], success: Response, marked: NDArray[n
     figure, panels = new_figure(rows, min(len(pairs), 3), height, squeeze=False)
     colour, dots = success.shown(), _thinned(marked)
     dots = dots[np.argsort(colour[dots])]  # The best on top.
-    scale = LogNorm(colour.min(), colour.max()) if success.log else Normalize(0, colour.max() or 1)
+    top = colour.max() or 1
+    scale = LogNorm(top / 10**_COLOURED_DECADES, top) if success.log else Normalize(0, top)
     size = (1.3 * _dot_size(len(dots))) ** 2
     for axes, (across, up) in zip(panels.flat, pairs, strict=True):
         x, y = across.spread(), up.spread()
@@ -203,6 +205,9 @@ def _pairs(parameters: Sequence[Parameter], success: Response, marked: NDArray[n
         axes.plot(x[marked], y[marked], "o", color=RED, markerfacecolor="none", markersize=8)
         _label(axes, axes.xaxis, across)
         _label(axes, axes.yaxis, up)
-    bar = figure.colorbar(drawn, ax=panels, label=success.name, aspect=15 * rows, pad=0.02)
+    below = "min" if success.log else "neither"
+    bar = figure.colorbar(
+        drawn, ax=panels, label=success.name, aspect=15 * rows, pad=0.02, extend=below
+    )
     bar.outline.set_color(LIGHT)
     return figure

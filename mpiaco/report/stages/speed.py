@@ -161,8 +161,10 @@ def _convergence(view: View, lines: Lines) -> Figure:
         axes.axhline(0, color=GREEN, linestyle="--", linewidth=0.9)
         axes.grid()
     if view.target:
-        if left.dataLim.y1 > 0.05:
+        low, high = min(left.dataLim.y0, right.dataLim.y0), max(left.dataLim.y1, right.dataLim.y1)
+        if high > 0.2:
             left.set_yscale("symlog", linthresh=0.01, linscale=0.4)
+            left.set_ylim(1.2 * low - 0.001, 1.2 * high)
         percent(left.yaxis)
     return figure
 
