@@ -1,6 +1,7 @@
 """The best few tours of each iteration of one run."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,7 +35,12 @@ def draw_iterations(axes: Axes, lengths: NDArray[np.float64], optimum: float | N
     spaced = np.linspace(0, len(lengths) - 1, min(len(lengths), _MOST_DRAWN)).round().astype(int)
     drawn = np.union1d(spaced, np.flatnonzero(np.diff(best)) + 1)
     size = float(np.clip(30 / np.sqrt(len(drawn)), 1, 4))
-    dots = {"linestyle": "", "marker": "o", "markersize": size, "markeredgewidth": 0}
+    dots: dict[str, Any] = {
+        "linestyle": "",
+        "marker": "o",
+        "markersize": size,
+        "markeredgewidth": 0,
+    }
     others = lengths[drawn, 1:]
     if count := int(np.isfinite(others).any(axis=0).sum()):
         steps = (drawn + 1).repeat(others.shape[1])
