@@ -10,10 +10,12 @@ from mpiaco.errors import InputError, Stopped
 
 if TYPE_CHECKING:
     from mpiaco.problems import Instance, load_instance
+    from mpiaco.study.compare import compare
     from mpiaco.study.eee import eee
     from mpiaco.study.evaluate import evaluate
     from mpiaco.study.exploit import exploit
     from mpiaco.study.explore import explore
+    from mpiaco.study.markov import markov
     from mpiaco.study.score import score
     from mpiaco.study.solve import solve
 
@@ -23,11 +25,13 @@ __all__ = [
     "InputError",
     "Instance",
     "Stopped",
+    "compare",
     "eee",
     "evaluate",
     "exploit",
     "explore",
     "load_instance",
+    "markov",
     "score",
     "solve",
 ]
@@ -35,10 +39,12 @@ __all__ = [
 _HOMES = {
     "Instance": "mpiaco.problems",
     "load_instance": "mpiaco.problems",
+    "compare": "mpiaco.study.compare",
     "eee": "mpiaco.study.eee",
     "evaluate": "mpiaco.study.evaluate",
     "exploit": "mpiaco.study.exploit",
     "explore": "mpiaco.study.explore",
+    "markov": "mpiaco.study.markov",
     "score": "mpiaco.study.score",
     "solve": "mpiaco.study.solve",
 }
