@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mpiaco import shared
 from mpiaco.problems.metrics import EXPLICIT
 from mpiaco.problems.obstacles import check_passable
 from mpiaco.runs import Outcome
@@ -50,23 +51,21 @@ class Cycle:
             check_passable(true)
             toll = 2 * math.fsum(farthest) or 1.0
             self._longest = 0.75 * toll
-        matrix = np.full((size, size), toll)
-        np.minimum(distances, toll, out=matrix[:n, :n])
-        trails = true.trails
+        ends, trails = [city for city in (true.start, true.end) if city is not None], true.trails
+        # With both ends free no tour can cheat, so the gate may be as near as a far city.
+        gate_toll = toll if ends else float(farthest.max())
         if self._gated:
-            ends = [city for city in (true.start, true.end) if city is not None]
-            if not ends:  # No tour can cheat, so the gate may be as near as a far city.
-                toll = matrix[n] = matrix[:, n] = float(farthest.max())
-            matrix[n, n] = 0.0
-            if true.symmetric:
-                matrix[n, ends] = matrix[ends, n] = 0.0
-            else:
-                matrix[n, n if true.start is None else true.start] = 0.0
-                matrix[n if true.end is None else true.end, n] = 0.0
-            self._offset = (2 - len(ends)) * toll
-            trails = (
-                None if trails is None else np.pad(trails, (0, 1), constant_values=trails.max())
-            )
+            self._offset = (2 - len(ends)) * gate_toll
+            trails = trails if trails is None else np.pad(trails, (0, 1), "maximum")
+
+        def fill(matrix: NDArray[np.float64]) -> None:
+            np.minimum(distances, toll, out=matrix[:n, :n])
+            if self._gated:
+                matrix[n] = matrix[:, n] = gate_toll
+                matrix[n, [n, *ends] if true.symmetric else [n, _or(true.start, n)]] = 0.0
+                matrix[ends if true.symmetric else _or(true.end, n), n] = 0.0
+
+        matrix = shared.read_only(self.instance.fingerprint, (size, size), np.float64, fill)
         self.instance = replace(
             self.instance,
             size=size,
@@ -143,3 +142,7 @@ class Cycle:
 
 def _from(tour: Tour, city: int) -> Tour:
     return np.roll(tour, -int((tour == city).argmax()))
+
+
+def _or(city: int | None, otherwise: int) -> int:
+    return otherwise if city is None else city

@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mpiaco import shared
 from mpiaco.errors import InputError
 from mpiaco.problems import known
 from mpiaco.problems.cycles import Cycle
@@ -225,15 +226,18 @@ class Instance:
 
     @cached_property
     def _computed_distances(self) -> Floats:
-        assert self.coordinates is not None
         if self.size > MAX_MATRIX_CITIES:
             raise InputError(
                 f"all distances of {self.size:,} cities would take {8e-9 * self.size**2:.1f} GB; "
                 f"the limit for a full matrix is {MAX_MATRIX_CITIES:,} cities"
             )
+        shape = self.size, self.size
+        return shared.read_only(f"distances {self.fingerprint}", shape, np.float64, self._fill)
+
+    def _fill(self, result: Floats) -> None:
+        assert self.coordinates is not None
         distance = METRICS[self.metric].distance
         axes = np.ascontiguousarray(self.coordinates.T)
-        result = np.empty((self.size, self.size))
         for i in range(0, self.size, _TILE):
             rows = slice(i, i + _TILE)
             for j in range(i, self.size, _TILE):
@@ -242,8 +246,6 @@ class Instance:
                 result[rows, columns] = tile
                 result[columns, rows] = tile.T
         np.fill_diagonal(result, 0.0)
-        result.flags.writeable = False
-        return result
 
     def between(self, a: ArrayLike, b: ArrayLike) -> Floats:
         """The distances from cities `a` to cities `b`, which broadcast. Builds no matrix."""

@@ -45,3 +45,47 @@ def test_a_bad_tour_is_refused(tmp_path, text, message):
     (tmp_path / "t").write_text(text)
     with pytest.raises(InputError, match=message):
         read_tour(tmp_path / "t", SQUARE)
+
+
+NAMED = SQUARE.with_names(["Mill, upper", "Åby", "Quay 2", "=A1"])
+NUMBERED = SQUARE.with_names([4, 3, 2, 1])
+
+
+@pytest.mark.parametrize("suffix", [".tour", ".txt", ".csv"])
+@pytest.mark.parametrize("open", [False, True])
+@pytest.mark.parametrize("instance", [SQUARE, NAMED, NUMBERED])
+def test_each_form_reads_back(tmp_path, instance, open, suffix):
+    instance, path = instance.with_ends(open=open), tmp_path / f"route{suffix}"
+    write_tour(path, instance, [2, 0, 1, 3])
+    assert read_tour(path, instance).tolist() == [2, 0, 1, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Monday\n\nmill,  upper\nQUAY 2\nÅby\n=A1\n",
+        '"Mill, upper",Quay 2,Åby,=A1',
+        "Mill, upper -> Quay 2 -> Åby -> =A1 -> Mill, upper",
+        "Stop;Notes\nMill, upper;x\nQuay 2\nÅby;\n'=A1;y",
+        "name;order\nÅby;3\nMill, upper;1\n=A1;4\nQuay 2;2",
+        ",city\n0,1\n1,3\n2,2\n3,4",
+        "Tour of week 12\n[0, 2, 1, 3]",
+    ],
+)
+def test_routes_are_read_as_people_write_them(tmp_path, text):
+    (tmp_path / "t").write_text(text, encoding="utf-8")
+    assert read_tour(tmp_path / "t", NAMED).tolist() == [0, 2, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Åby\nQuay\n=A1", "(?s)line 2: .* no city named 'Quay'; did you mean 'Quay 2'"),
+        ("Åby\n=A1\nQuay 2\n=A1", "line 4: .*'=A1' was visited on line 2"),
+        ("Åby\n=A1\nQuay 2", "leaves out Mill, upper"),
+    ],
+)
+def test_a_bad_route_is_refused_by_name(tmp_path, text, message):
+    (tmp_path / "t").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        read_tour(tmp_path / "t", NAMED)

@@ -23,7 +23,9 @@ def instance(case):
 
 
 @cases(errors=False)
-@pytest.mark.parametrize("options", ["", "--algorithm as --ants 40 --beta 2 --iterations 200 --runs 8"])
+@pytest.mark.parametrize(
+    "options", ["", "--algorithm as --ants 40 --beta 2 --iterations 200 --runs 8"]
+)
 def test_solve_finds_the_answer(cli, case, options):
     solved = cli(f"solve {instance(case)} {options} --json")
     assert solved.returncode == 0, solved.stderr

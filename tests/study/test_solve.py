@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mpiaco
 from mpiaco import InputError
+from mpiaco.colony.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -46,3 +48,36 @@ def test_score_takes_the_cities_in_order_by_default():
 def test_score_refuses_what_is_no_tour(tour):
     with pytest.raises(InputError, match="each city from 0 to 51 once"):
         mpiaco.score("berlin52", tour)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("ends", [{}, {"start": 3, "open": True}], ids=["tour", "path"])
+def test_the_unit_does_not_matter(algorithm, ends):
+    points = np.random.default_rng(2).random((40, 2))
+    budget = {"algorithm": algorithm, "iterations": 12, "runs": 3, **ends}
+    plain = mpiaco.solve(points, **budget)
+    for unit in 1e-9, 1.609344, 1e12:
+        scaled = mpiaco.solve(points * unit, **budget)
+        assert scaled.costs / unit == pytest.approx(plain.costs, rel=1e-12)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_no_algorithm_uses_a_missing_edge(algorithm):
+    rng = np.random.default_rng(4)
+    matrix = np.where(rng.random((12, 12)) < 0.5, np.inf, rng.random((12, 12)))
+    result = mpiaco.solve(matrix, start=2, end=5, algorithm=algorithm, iterations=100, runs=3)
+    route = result.solution
+    assert (route[0], route[-1], sorted(route)) == (2, 5, list(range(12)))
+    assert matrix[route[:-1], route[1:]].sum() == pytest.approx(result.best)
+
+
+def test_a_run_that_finds_no_route_has_no_cost():
+    ring = np.where(np.roll(np.eye(5), 1, axis=1), 1.0, np.inf)
+    blind = {"algorithm": "as", "beta": 0, "ants": 8, "iterations": 1}
+    assert set(mpiaco.solve(ring, runs=30, **blind).as_json()["costs"]) == {5, None}
+
+
+def test_the_replay_is_of_the_best_run():
+    result = mpiaco.solve(runs=3, target=9000, iteration_bests=5, **SHORT)
+    assert result.iteration_bests.shape[1] == 5
+    assert result.iteration_bests.min() == result.best

@@ -1,6 +1,7 @@
 """Instances in CSV: tables of stops, distance matrices and edge tables."""
 
 import itertools
+import re
 from pathlib import Path
 
 from mpiaco.problems.instance import Instance
@@ -19,7 +20,8 @@ def read_spreadsheet(path: str | Path, text: str, name: str) -> Instance:
     """The header says which kind of table this is. Without one, its shape does."""
     sheet = Sheet(path, text, role)
     rows, header = _below_titles(sheet.sample), sheet.header
-    if len(rows) > 1 and is_labelled(rows):
+    lettered = len(rows[0].cells) > 2 and all(len(cell) == 1 for cell in rows[0].cells)
+    if len(rows) > 1 and (is_labelled(rows) or (lettered and _has_diagonal(rows, 1, 0))):
         return read_matrix(sheet, rows, name)
     roles = set(map(role, header.cells))
     if roles >= {"source", "destination"} and roles & {"distance", "cost"}:
@@ -63,20 +65,20 @@ def _is_matrix(rows: list[Row]) -> bool:
         return False
     if len(set(widths)) > 1 and any(map(is_number, rows[-1].cells + rows[0].cells)):
         return True
-    for down, right in itertools.product((0, 1), repeat=2):
-        diagonal = ["".join(row.cells[i : i + 1]) for i, row in enumerate(rows[down:], right)]
-        labels = rows[0].cells[right:] * down + [row.cells[0] for row in rows[down:]] * right
-        plain = not (down or right) or any(map(is_word, labels)) or len(diagonal) > 2
-        if plain and diagonal and len(diagonal) + right == max(widths) and _is_filler(diagonal):
-            return True
+    if any(_has_diagonal(rows, down, right) for down in (0, 1) for right in (0, 1)):
+        return True
     return max(widths) == 4 and is_number(rows[0].cells[-1]) and _guess_header(rows) is None
 
 
-def _is_filler(diagonal: list[str]) -> bool:
-    """Whether cells are all zero, inf, 9999 or blank."""
-    return not any(is_number(cell) and cell.lower().strip("0.,e+9infty") for cell in diagonal) and (
-        len({cell.strip("0.,") for cell in diagonal}) == 1 and not is_word(diagonal[0])
-    )
+def _has_diagonal(rows: list[Row], down: int, right: int) -> bool:
+    """Whether the cells past any labels are a square, with 0, inf or 9999 all down its diagonal."""
+    diagonal = ["".join(row.cells[i : i + 1]) for i, row in enumerate(rows[down:], right)]
+    labels = rows[0].cells[right:] * down + [row.cells[0] for row in rows[down:]] * right
+    if labels and len(diagonal) < 3 and not any(map(is_word, labels)):
+        return False
+    fillers = {re.sub(r"^[0.,]+$|[.,]0+$", "", cell.lower()) for cell in diagonal}
+    square = len(diagonal) + right == max(len(row.cells) for row in rows)
+    return square and len(fillers) == 1 and bool(re.fullmatch(r"|-|inf|9{4,}", fillers.pop()))
 
 
 def _guess_header(rows: list[Row]) -> list[str] | None:

@@ -26,13 +26,14 @@ _FILLERS = re.compile(
     r"|coord(?:inate)?s?|\bpos(?:ition)?(?=_?[xy]$)|_pos(?:ition)?$|\b(?:gps|geo|point)(?=_)"
 )
 _ENDS = re.compile(r"(source|from|origin|destination|to|target)_?(?:city|node|stop|name)")
+_ANGLES = re.compile(r".*_(lat|latitude|lon|lng|longitude)")
 
 
 @functools.lru_cache(maxsize=4096)
 def role(heading: str) -> str | None:
     """The role of a heading such as "Latitude (deg)", "X_coord" or "distance km"."""
     word = _FILLERS.sub("", fold(heading[:100])).strip("_.")
-    if match := _ENDS.fullmatch(word):
+    if match := _ENDS.fullmatch(word) or _ANGLES.fullmatch(word):
         word = match[1]
     return _ROLES.get(word)
 

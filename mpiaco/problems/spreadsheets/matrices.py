@@ -52,10 +52,21 @@ def read_matrix(sheet: Sheet, rows: list[Row], name: str) -> Instance:
         )
         top = Column(sheet.path, "the label", cells, [rows[0].line] * len(cells)).texts()
         top = top[has_corner:]
+    if top and side and top != side and len(top) > 1:
+        # As in a road atlas, a triangle may leave out its empty row and its empty column.
+        if top[1:] == side[:-1] and all(len(row) <= i + 1 for i, row in enumerate(values)):
+            top = side = [top[0], *side]
+            values, lines = [np.empty(0), *values], [lines[0], *lines]
+        elif top[:-1] == side[1:] and all(np.isnan(row[:i]).all() for i, row in enumerate(values)):
+            top = side = [*side, top[-1]]
+            values, lines = [*(np.append(np.nan, row) for row in values), np.empty(0)], [*lines, 0]
     matrix = _square(sheet, values, lines, None if top is None else len(top))
+    if side and len(side) < len(matrix):
+        raise InputError(f"the matrix has {len(side)} labels beside it, but {len(matrix)} cities")
     if top and side:
         matrix = _in_order(sheet, matrix, top, side, lines)
-    lines = lines[:1] * (len(matrix) - len(lines)) + lines
+    if len(lines) < len(matrix):  # A triangle's empty row has no line.
+        lines = [lines[0], *lines] if np.isnan(matrix[0]).all() else [*lines, lines[-1]]
     _fill_blanks(sheet, matrix, lines, side or top)
     instance = Instance.from_matrix(matrix, name)
     names = side if side and not (top and counts_up(side)) else top or side
@@ -112,6 +123,8 @@ def _square(sheet: Sheet, rows: list[Floats], lines: list[int], labels: int | No
     elif n > 1 and widths == falling and _are_distances(row[-1] for row in rows[:-1]):
         bare = labels != n and _are_distances(row[0] for row in rows)
         n, starts = n + bare, list(range(bare, n + bare))
+    elif widths == [n + 1] * n and all(np.isnan(row[: i + 1]).all() for i, row in enumerate(rows)):
+        n += 1
     elif n > 2 and widths == [width - 1 for width in falling]:
         starts = rising
     elif (usual := labels or Counter(widths).most_common(1)[0][0]) > n or max(widths) > n:
@@ -125,6 +138,8 @@ def _square(sheet: Sheet, rows: list[Floats], lines: list[int], labels: int | No
         labels not in (None, n) or max(widths) < n - 1 or (min(widths) == n - 1 == max(widths) > 0)
     ):
         raise InputError(f"the matrix is {n}x{labels or max(widths)}, not square")
+    if labels not in (None, n):
+        raise InputError(f"the matrix has {labels} labels above it, but {n} cities")
     matrix = np.full((n, n), np.nan)
     for i, (row, start) in enumerate(zip(rows, starts, strict=True), first_row):
         matrix[i, start : start + len(row)] = row
