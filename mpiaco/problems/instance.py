@@ -17,6 +17,7 @@ from mpiaco.errors import InputError
 from mpiaco.problems import known
 from mpiaco.problems.cycles import Cycle
 from mpiaco.problems.metrics import EXPLICIT, METRICS, UNROUNDED, geo_degrees, on_unit_sphere
+from mpiaco.tables import tidy
 
 MAX_CITIES = 2_000_000
 MAX_MATRIX_CITIES = 20_000
@@ -136,7 +137,7 @@ class Instance:
 
     def with_names(self, names: Iterable[object]) -> Self:
         """With these names. Repeats become "Mill #1" and "Mill #2", and a blank 7th name "#7"."""
-        given = [" ".join(str(name).split()) for name in names]
+        given = [tidy(str(name)) for name in names]
         if len(given) != self.size:
             raise InputError(f"{len(given)} names for {self.size} cities")
         counts, used = Counter(given), Counter[str]()
@@ -190,7 +191,7 @@ class Instance:
             if city not in range(self.size):
                 raise InputError(f"city {city!r} is not one of 0 to {self.size - 1}")
             return int(city)
-        wanted = " ".join(city.split())
+        wanted = tidy(city)
         if self.has(wanted):
             return self._indices[wanted if wanted in self._indices else wanted.casefold()]
         if not self.names:
@@ -201,7 +202,7 @@ class Instance:
         raise InputError(f"{self.name} has no city named {city!r}{hint}")
 
     def has(self, city: str) -> bool:
-        wanted = " ".join(city.split())
+        wanted = tidy(city)
         return wanted in self._indices or wanted.casefold() in self._indices
 
     @cached_property

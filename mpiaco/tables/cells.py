@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -29,7 +30,12 @@ _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ".
 
 def fold(name: str) -> str:
     """A name without its letter case and its style: "Local-Search" gives "local_search"."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", tidy(name).casefold())
+
+
+def tidy(name: str) -> str:
+    """A name with single spaces, and with its accents encoded in one way."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def quoted(text: str) -> str:
@@ -53,6 +59,11 @@ def _evidence(cells: Iterable[str]) -> Iterator[tuple[str, str]]:
                 yield marks[0], other if other in cell else ""
 
 
+def telling(cells: Iterable[str]) -> list[str]:
+    """A few cells that show as much of the use of points and commas as all of them."""
+    return list({kind: cell for cell in cells for kind in _evidence([cell])}.values())
+
+
 @dataclass(frozen=True)
 class Column:
     """Cells of one kind, each with the line that it came from."""
@@ -63,6 +74,8 @@ class Column:
     lines: Sequence[int]
     decimal_marks: str = "."
     """The marks that the rest of the file shows to be decimal. They settle a cell like 1.234."""
+    kin: Sequence[str] = ()
+    """More cells of the same kind, which count as evidence just as its own do."""
 
     def error(self, position: int, problem: str) -> InputError:
         cell = self.cells[position]
@@ -117,8 +130,9 @@ class Column:
             with contextlib.suppress(ValueError):
                 sum(map(float, numerals))
                 return numerals
-        decimal = {mark for mark, _ in _evidence(self.cells)}
-        grouping = {other for _, other in _evidence(self.cells) if other} - decimal
+        evidence = set(_evidence([*self.cells, *self.kin]))
+        decimal = {mark for mark, _ in evidence}
+        grouping = {other for _, other in evidence if other} - decimal
         decimal.update(self.decimal_marks if not decimal else "")
         return [self._numeral(position, decimal, grouping) for position in range(len(self.cells))]
 

@@ -7,12 +7,20 @@ from pathlib import Path
 from mpiaco.problems.instance import Instance
 from mpiaco.problems.spreadsheets.edges import read_edges, write_edges
 from mpiaco.problems.spreadsheets.headings import role
-from mpiaco.problems.spreadsheets.matrices import counts_up, is_labelled, is_word, read_matrix
+from mpiaco.problems.spreadsheets.matrices import (
+    counts_up,
+    is_labelled,
+    is_nothing,
+    is_word,
+    labels_first,
+    read_matrix,
+)
 from mpiaco.problems.spreadsheets.stops import read_stops
 from mpiaco.tables import Row, Sheet, is_number, quoted
 
 __all__ = ["read_spreadsheet", "write_edges"]
 
+_FILLER = re.compile(r"(?i)inf(inity)?|\u221e|nan|9{4,}([.,]0+)?")
 _HEADERS = "x,y or lat,lon or source,destination,distance"
 
 
@@ -21,7 +29,8 @@ def read_spreadsheet(path: str | Path, text: str, name: str) -> Instance:
     sheet = Sheet(path, text, role)
     rows, header = _below_titles(sheet.sample), sheet.header
     lettered = len(rows[0].cells) > 2 and all(len(cell) == 1 for cell in rows[0].cells)
-    if len(rows) > 1 and (is_labelled(rows) or (lettered and _has_diagonal(rows, 1, 0))):
+    labelled = len(rows) > 1 and is_labelled(list(map(labels_first(rows), rows)))
+    if labelled or (lettered and _has_diagonal(rows, 1, 0)):
         return read_matrix(sheet, rows, name)
     roles = set(map(role, header.cells))
     if roles >= {"source", "destination"} and roles & {"distance", "cost"}:
@@ -47,7 +56,7 @@ def _below_titles(rows: list[Row]) -> list[Row]:
 
     def is_title(row: Row) -> bool:
         filled = [cell for cell in row.cells if cell]
-        tip_of_triangle = len(row.cells) == 2 and not row.cells[1].strip("0.,-")
+        tip_of_triangle = len(row.cells) == 2 and is_nothing(row.cells[1])
         short = len(filled) < max(width - 1, 2) and not tip_of_triangle
         return short and any(map(is_word, filled))
 
@@ -57,7 +66,7 @@ def _below_titles(rows: list[Row]) -> list[Row]:
 def _is_matrix(rows: list[Row]) -> bool:
     """Whether rows under no known header are meant as a matrix, even if they are not square."""
     widths = [len(row.cells) for row in rows]
-    if any(is_word(cell) for row in rows[1:4] for cell in row.cells[1:2]) and _guess_header(rows):
+    if len(rows) > 1 and all(any(map(is_word, row.cells[1:10])) for row in rows[1:]):
         return False
     if max(widths) > 4 and len(rows) <= 2 * max(widths):
         return True
@@ -76,9 +85,12 @@ def _has_diagonal(rows: list[Row], down: int, right: int) -> bool:
     labels = rows[0].cells[right:] * down + [row.cells[0] for row in rows[down:]] * right
     if labels and len(diagonal) < 3 and not any(map(is_word, labels)):
         return False
-    fillers = {re.sub(r"^[0.,]+$|[.,]0+$", "", cell.lower()) for cell in diagonal}
     square = len(diagonal) + right == max(len(row.cells) for row in rows)
-    return square and len(fillers) == 1 and bool(re.fullmatch(r"|-|inf|9{4,}", fillers.pop()))
+    return (
+        square
+        and bool(diagonal)
+        and all(is_nothing(cell) or _FILLER.fullmatch(cell) for cell in diagonal)
+    )
 
 
 def _guess_header(rows: list[Row]) -> list[str] | None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mpiaco.problems.instance import MAX_MAGNITUDE, MAX_MATRIX_CITIES, Floats, Instance, check_size
 from mpiaco.problems.spreadsheets.headings import column_for
-from mpiaco.tables import Column, Row, Sheet, quoted, write_table
+from mpiaco.tables import Column, Row, Sheet, quoted, tidy, write_table
 
 MAX_EDGES = 10_000_000
 
@@ -40,7 +40,7 @@ def read_edges(sheet: Sheet, header: Row, name: str) -> Instance:
 def _cities(source: Column, destination: Column) -> tuple[list[str], Cities]:
     """The names, by number or else as they first appear, and each row's two cities."""
     cells = list(itertools.chain(*zip(source.texts(), destination.texts(), strict=True)))
-    spelled = {cell: " ".join(cell.split()) for cell in dict.fromkeys(cells)}
+    spelled = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
 
     def error(cell: str, problem: str) -> Exception:
         row, side = divmod(cells.index(cell), 2)
@@ -59,7 +59,7 @@ def _cities(source: Column, destination: Column) -> tuple[list[str], Cities]:
     ends = np.fromiter(map(city_of.__getitem__, cells), np.int64, len(cells)).reshape(-1, 2).T
     seen: dict[str, str] = {}
     for cell, name in spelled.items():
-        twin = seen.setdefault(name.lstrip("0") if numbered else name.casefold(), name)
+        twin = seen.setdefault(name.lstrip("0") if numbered else name.casefold().rstrip("."), name)
         if twin != name and len(name) + len(twin) > 2:
             pair = [index[twin], index[name]]
             if not (np.isin(ends, pair).all(axis=0) & (ends[0] != ends[1])).any():

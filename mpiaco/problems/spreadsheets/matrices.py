@@ -1,21 +1,30 @@
 """A distance matrix, or a triangle of one, with labels above it, beside it, both or neither."""
 
+import itertools
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from mpiaco.errors import InputError
 from mpiaco.problems.instance import MAX_MAGNITUDE, MAX_MATRIX_CITIES, Floats, Instance, check_size
-from mpiaco.tables import Column, Row, Sheet, is_number, quoted
+from mpiaco.tables import Column, Row, Sheet, is_number, quoted, telling, tidy
 
 _BLANKS = ("", "-", "--", "\u2013", "\u2014", "x", "X", "NA", "N/A", "n/a", "#N/A", "NULL", "null")
 _AS_NAN = dict.fromkeys(_BLANKS, "nan")
+_CORNER = re.compile(r"[^\d#]+|Unnamed: 0")
 
 
 def is_word(cell: str) -> bool:
     return cell not in _AS_NAN and not is_number(cell)
+
+
+def is_nothing(cell: str) -> bool:
+    """Whether it is blank, or zero."""
+    return cell in _AS_NAN or bool(re.fullmatch(r"(?i)-?[0.,]+(e[-+]?\d+)?", cell))
 
 
 def counts_up(cells: list[str]) -> bool:
@@ -30,17 +39,40 @@ def is_labelled(rows: list[Row]) -> bool:
     return not is_number(top[0]) and all(side) and 0 < 0.6 * len(side) <= known
 
 
+def labels_first(rows: list[Row]) -> Callable[[Row], Row]:
+    """What puts a labelled matrix's column of labels first, and drops its columns of notes."""
+    texts = []
+    for i in range(len(rows[0].cells)):
+        cells = (cell for row in rows[1:] for cell in row.cells[i : i + 1] if cell not in _AS_NAN)
+        if (first := next(cells, None)) and is_word(first) and all(map(is_word, cells)):
+            texts.append(i)
+    for labels in texts[:5] if texts != [0] else ():
+
+        def arrange(row: Row, labels: int = labels) -> Row:
+            rest = [cell for i, cell in enumerate(row.cells) if i not in texts]
+            return row._replace(cells=["".join(row.cells[labels : labels + 1]), *rest])
+
+        if is_labelled(list(map(arrange, rows))):
+            return arrange
+    return lambda row: row
+
+
 def read_matrix(sheet: Sheet, rows: list[Row], name: str) -> Instance:
     """`rows` are the first ones below any title."""
+    arrange = labels_first(rows)
+    rows = list(map(arrange, rows))
     has_top, has_side = _find_labels(sheet, rows)
     body = rows[has_top:]
     if not body:
         raise InputError(f"{sheet.path} has no rows below its header")
-    marks = sheet.decimal_marks([cell for row in body for cell in row.cells[has_side:100]])
+    kin = telling(itertools.chain.from_iterable(row.cells[has_side:100] for row in body))
+    kind = Column(sheet.path, "the distance", (), (), sheet.decimal_marks(kin), kin)
     values, lines, labels = [], [], []
-    for row in sheet.rows(body[0].line):
+    for row in map(arrange, sheet.rows(body[0].line)):
         check_size(max(len(row.cells) - has_side, len(lines) + 1), MAX_MATRIX_CITIES)
-        values.append(_distances(sheet, row, has_side, marks))
+        cells = row.cells[has_side:]
+        distances = replace(kind, cells=cells, lines=[row.line] * len(cells))
+        values.append(distances.numbers(finite=False, spellings=_AS_NAN))
         lines.append(row.line)
         labels.append(row.cells[0])
     side = Column(sheet.path, "the label", labels, lines).texts() if has_side else None
@@ -74,7 +106,7 @@ def read_matrix(sheet: Sheet, rows: list[Row], name: str) -> Instance:
 
 
 def _key(label: str) -> str:
-    return " ".join(label.split()).casefold()
+    return tidy(label).casefold()
 
 
 def _find_labels(sheet: Sheet, rows: list[Row]) -> tuple[bool, bool]:
@@ -87,15 +119,22 @@ def _find_labels(sheet: Sheet, rows: list[Row]) -> tuple[bool, bool]:
 
     def blank_diagonal(down: int, right: int) -> bool:
         diagonal = ("".join(row.cells[i : i + 1]) for i, row in enumerate(rows[down:], right))
-        return all(cell in _AS_NAN or not cell.strip("0.,") for cell in diagonal)
+        return all(map(is_nothing, diagonal))
 
     if is_labelled(rows):
         inside = ["".join(row.cells[i : i + 1]) for i, row in enumerate(rows[1:], 1)]
-        if any(map(is_word, top)) or any(cell != top[0] for cell in inside):
+        if any(map(is_word, top[1:])) or (is_word(top[0]) and _CORNER.fullmatch(top[0])):
             return True, True
-        if counts_up(top[1:]) and len(top) > 3:
-            raise sheet.error(rows[0], "these may be labels or distances; put 0 on the diagonal")
-        return False, False
+        ids = [int(cell) if cell.isdecimal() else -1 for cell in top[1:]]
+        rising = min(ids) >= 0 and ids == sorted(set(ids))
+        if all(cell == top[0] for cell in inside):
+            if not (counts_up(top[1:]) and len(top) > 3):
+                return False, False
+        elif rising and ids[-1] < 10**6 and not top[0]:
+            return True, True
+        raise sheet.error(
+            rows[0], "these may be labels or distances; begin the row with the word id, or with 0"
+        )
     has_top, has_side = mostly_words(top[1:]), mostly_words(side[1:])
     if not blank_diagonal(has_top, has_side):
         for down, right in (True, has_side), (has_top, True), (True, True):
@@ -104,13 +143,6 @@ def _find_labels(sheet: Sheet, rows: list[Row]) -> tuple[bool, bool]:
             if numbered_top and numbered_side and len(rows) > 2 and blank_diagonal(down, right):
                 return down, right
     return has_top, has_side or (len(rows) == 1 and is_word(top[0]))
-
-
-def _distances(sheet: Sheet, row: Row, first: int, marks: str) -> Floats:
-    """A row's numbers, with NaN for its blanks."""
-    cells = row.cells[first:]
-    column = Column(sheet.path, "the distance", cells, [row.line] * len(cells), marks)
-    return column.numbers(finite=False, spellings=_AS_NAN)
 
 
 def _square(sheet: Sheet, rows: list[Floats], lines: list[int], labels: int | None) -> Floats:

@@ -14,6 +14,7 @@ HEADER = "source,destination,distance\n"
         (HEADER + "A,B,5\nB,C,3\nC,A,7", "ABC"),
         (HEADER + "A,A,\nA,B,5\nB,A,5\nB,C,3\nC,A,7\nA,B,5", "ABC"),
         ("A,B,5\nB,C,3\nC,A,7", "ABC"),
+        (HEADER + "\u00c5,B,5\nB,C,3\nC,A\u030a,7", "\u00c5BC"),
         ("Road;Distance (km);To;From;Minutes\nr;5;B;A;1\ns;3;C;B;1\nt;7;A;C;1", "ABC"),
         ("source,target,weight\n10,2,7\n2,9.0,5\n9,10,3", ("2", "9", "10")),
         ("source,destination,distance,pheromones\nA,B,5,\nB,C,3,\nC,A,7,", "ABC"),
