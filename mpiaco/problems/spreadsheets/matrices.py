@@ -41,12 +41,12 @@ def is_labelled(rows: list[Row]) -> bool:
 
 def labels_first(rows: list[Row]) -> Callable[[Row], Row]:
     """What puts a labelled matrix's column of labels first, and drops its columns of notes."""
-    texts = []
-    for i in range(len(rows[0].cells)):
+    texts = set()
+    for i in range(max(len(row.cells) for row in rows)):
         cells = (cell for row in rows[1:] for cell in row.cells[i : i + 1] if cell not in _AS_NAN)
         if (first := next(cells, None)) and is_word(first) and all(map(is_word, cells)):
-            texts.append(i)
-    for labels in texts[:5] if texts != [0] else ():
+            texts.add(i)
+    for labels in sorted(texts)[:5] if texts != {0} else ():
 
         def arrange(row: Row, labels: int = labels) -> Row:
             rest = [cell for i, cell in enumerate(row.cells) if i not in texts]

@@ -5,6 +5,7 @@ import csv
 import io
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -92,3 +93,18 @@ HEADERS = ["", "x,y\n", "name,lat,lon\n", "from,to,distance,trail\n", ",A,B\n"]
 def test_any_text_gives_an_instance_or_an_input_error(load, header, pieces):
     with contextlib.suppress(InputError):
         assert (load(header + "".join(pieces)).distances() >= 0).all()
+
+
+@pytest.mark.parametrize("part", ["full", "upper", "packed", "lower", "below"])
+@pytest.mark.parametrize("label", [None, "Stop {}", "{}"])
+def test_a_matrix_may_be_larger_than_the_sample_that_shows_its_layout(load, part, label):
+    matrix = np.triu(np.random.default_rng(0).integers(1, 999, (130, 130)), 1)
+    rows = []
+    for i, row in enumerate((matrix + matrix.T).astype(str).tolist()):
+        parts = {"upper": [""] * i + row[i:], "packed": row[i:], "lower": row[: i + 1]}
+        rows.append({"full": row, "below": row[:i], **parts}[part])
+    if label:
+        names = list(map(label.format, range(130)))
+        rows = [["", *names], *([name, *row] for name, row in zip(names, rows, strict=True))]
+    instance = load("\n".join(map(",".join, rows)))
+    np.testing.assert_array_equal(instance.distances(), matrix + matrix.T)
