@@ -130,6 +130,8 @@ def _find_labels(sheet: Sheet, rows: list[Row]) -> tuple[bool, bool]:
         if all(cell == top[0] for cell in inside):
             if not (counts_up(top[1:]) and len(top) > 3):
                 return False, False
+            if top[:2] == ["", "0"]:  # A data frame's own labels.
+                return True, True
         elif rising and ids[-1] < 10**6 and not top[0]:
             return True, True
         raise sheet.error(
