@@ -8,9 +8,11 @@ from mpiaco.colony import settings
 from mpiaco.colony.algorithms import ALGORITHMS
 from mpiaco.colony.goal import KnownTours
 from mpiaco.colony.options import BUDGETS, OPTIONS, Option
+from mpiaco.colony.qap import settings as qap
+from mpiaco.colony.qap.solver import QapColony
 from mpiaco.colony.solver import Colony, has_hazard
 from mpiaco.errors import InputError
-from mpiaco.problems import Instance, Problem, load_tsp
+from mpiaco.problems import Instance, Problem, Qap, load_instance
 from mpiaco.runs import Parameters, Solver, Value
 from mpiaco.study.outside import Prepared
 from mpiaco.study.space import Space
@@ -50,7 +52,10 @@ class Method(ABC):
 
 
 def method_for(problem: Problem, outside: Prepared | None = None) -> Method:
-    return OutsideMethod(problem, outside) if outside else TspMethod(load_tsp(problem))
+    if outside:
+        return OutsideMethod(problem, outside)
+    instance = load_instance(problem)
+    return QapMethod(instance) if isinstance(instance, Qap) else TspMethod(instance)
 
 
 class TspMethod(Method):
@@ -74,6 +79,26 @@ class TspMethod(Method):
 
     def has_hazard(self, parameters: Parameters) -> bool:
         return has_hazard(settings.resolve(parameters, self._instance))
+
+
+class QapMethod(Method):
+    algorithms = ("mmas",)
+
+    def __init__(self, instance: Qap) -> None:
+        self._instance, self.types = instance, _types(qap.OPTIONS)
+
+    def complete(self, parameters: Parameters) -> dict[str, Value]:
+        return qap.resolve(parameters, self._instance.size).as_parameters()
+
+    def strongest(self, given: Parameters) -> dict[str, Value]:
+        return self.complete(qap.strongest(given, self._instance.size))
+
+    def default_space(self, fixed: Parameters) -> Space | None:
+        unused = qap.SPACE.keys() - self.complete(fixed).keys()
+        return _free(qap.SPACE, [*fixed, *unused], self.types)
+
+    def solver(self, stop_at: float | None = None, known: KnownTours | None = None) -> Solver:
+        return QapColony(self._instance, stop_at)
 
 
 class OutsideMethod(Method):

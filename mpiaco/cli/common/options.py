@@ -6,13 +6,17 @@ and it alone looks at files, which only rank 0 need be able to see.
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mpiaco.parallel import stop_signals
 from mpiaco.study.protocol import PRESETS, RANKINGS
+
+if TYPE_CHECKING:
+    from mpiaco.colony.options import Option
 
 Command = Callable[..., Any]
 
@@ -40,10 +44,21 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(options), command)
 
 
+def _colony_options() -> dict[str, "Option"]:
+    """Those of the TSP and of the QAP. The library knows which an instance takes."""
+    from mpiaco.colony.options import OPTIONS
+    from mpiaco.colony.qap import settings as qap
+
+    merged = dict(OPTIONS)
+    for name, option in qap.OPTIONS.items():
+        if choices := merged.setdefault(name, option).choices:
+            both = tuple(dict.fromkeys([*choices, *(option.choices or ())]))
+            merged[name] = replace(merged[name], choices=both)
+    return merged
+
+
 def colony(command: Command) -> Command:
     """Add every colony option. Those that the user does not give arrive as None."""
-    from mpiaco.colony.options import OPTIONS
-
     return together(
         *(
             click.option(
@@ -52,7 +67,7 @@ def colony(command: Command) -> Command:
                 type=click.Choice(option.choices, False) if option.choices else option.type,
                 help=option.help,
             )
-            for option in OPTIONS.values()
+            for option in _colony_options().values()
         )
     )(command)
 
@@ -69,14 +84,13 @@ def outside(command: Command) -> Command:
                 if value is not None:
                     raise click.UsageError(f"--{name} needs --solver")
             return command(solver=None, **arguments)
-        from mpiaco.colony.options import OPTIONS
         from mpiaco.study.outside import Outside
 
         for setting in settings:
             name, equals, value = setting.partition("=")
             if not (name and equals):
                 raise click.UsageError(f"--set takes NAME=VALUE, not {setting!r}")
-            if name in {*arguments, "solver", "progress"} - {*OPTIONS}:
+            if name in {*arguments, "solver", "progress"} - {*_colony_options()}:
                 raise click.UsageError(f"--set cannot fix {name}: give it one value in its file")
             arguments[name] = value
         return command(solver=Outside(solver, *details.values()), **arguments)

@@ -1,0 +1,1 @@
+"""MAX-MIN Ant System for the quadratic assignment problem."""
