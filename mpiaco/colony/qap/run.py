@@ -9,7 +9,7 @@ import numpy as np
 from mpiaco.colony.kernels.qap import ants, state
 from mpiaco.colony.qap.settings import Settings
 from mpiaco.problems import Qap
-from mpiaco.runs import Outcome, Tick
+from mpiaco.runs import Outcome, Tick, underway
 
 _TICK_SECONDS = 0.03
 _UNLIMITED = 2**62
@@ -36,6 +36,12 @@ def run(instance: Qap, settings: Settings, stop_at: float | None, seed: int, tic
         improved_to.append(colony.improved_to[:found].copy())
         if progress["phase"][0] == ants.OVER or (now := time.perf_counter()) >= deadline:
             break
+        done = progress[0]
+        underway.fraction = max(
+            done["evaluations"] / rules.evaluations,
+            done["iteration"] / rules.iterations,
+            (now - started) / (deadline - started),
+        )
         if tick():
             finished = False
             break
