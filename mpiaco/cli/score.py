@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,7 +11,7 @@ from mpiaco.cli.common import options, output, results
 @options.instance
 @click.argument("solution", type=options.FILE, required=False)
 @options.as_json
-def command(instance: str | None, solution: Path | None, as_json: bool) -> None:
+def command(instance: Any, solution: Path | None, as_json: bool) -> None:
     """Measure a tour, or a QAP assignment.
 
     SOLUTION is a tour file or a .sln file. Without one, the order 1, 2, 3, ... is measured.

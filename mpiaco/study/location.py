@@ -7,16 +7,21 @@ from pathlib import Path
 
 from mpiaco.errors import InputError
 from mpiaco.problems import Opaque, Problem, load_instance, load_problem
+from mpiaco.problems.load import Source
+from mpiaco.problems.opaque import name_of
 from mpiaco.study.protocol import DEFAULT_INSTANCE
 from mpiaco.study.revision import instance_change
 from mpiaco.study.store import Study, Writer, claim_study, read_study
 
-Source = str | Path | Problem
-"""An instance, its file, or the name of an embedded one."""
+__all__ = ["Source", "default_path", "opening", "reading"]
 
 
 def default_path(instance: Problem) -> Path:
-    return Path("results", re.sub(r"[/\\\0]", "_", instance.name)[:200] + ".h5")
+    return _path_of(instance.name)
+
+
+def _path_of(name: str) -> Path:
+    return Path("results", re.sub(r"[/\\\0]", "_", name)[:200] + ".h5")
 
 
 @contextlib.contextmanager
@@ -42,15 +47,33 @@ def reading(instance: Source | None, study: str | Path | None) -> Study:
     """The given study, or else the instance's default one. A named instance must be its own."""
     if study is None:
         instance = DEFAULT_INSTANCE if instance is None else instance
-        study = default_path(load_problem(instance, opaque=True))
-        if not study.exists():
-            study = default_path(load_instance(instance))
+        if isinstance(instance, str | Path) and _is_study(Path(instance)):
+            return read_study(Path(instance))
+        study = _default_study(instance)
     stored = read_study(Path(study))
     if instance is not None:
         opaque = any(isinstance(each, Opaque) for each in stored.instances)
         if change := instance_change(stored, [load_problem(instance, opaque)]):
             raise InputError(f"{study} is another study: {change}")
     return stored
+
+
+def _is_study(path: Path) -> bool:
+    """Whether a study stands where an instance should. An outside solver's may be HDF5 too."""
+    if path.suffix != ".h5" or not path.is_file():
+        return False
+    own = _path_of(name_of(path))
+    return not own.exists() or own.samefile(path) or not _holds(read_study(own), path)
+
+
+def _holds(study: Study, path: Path) -> bool:
+    return any(isinstance(e, Opaque) and e.text == str(path.absolute()) for e in study.instances)
+
+
+def _default_study(instance: Source) -> Path:
+    if isinstance(instance, str | Path) and (path := default_path(Opaque.of(instance))).exists():
+        return path
+    return default_path(instance if isinstance(instance, Opaque) else load_instance(instance))
 
 
 def _default(outside: bool) -> Problem:

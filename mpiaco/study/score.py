@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems import Problem, Qap, is_proven, load_instance, read_solution
+from mpiaco.problems.load import Source
 from mpiaco.study.protocol import DEFAULT_INSTANCE
 
 
@@ -37,20 +37,13 @@ class Score:
 
 
 @collective
-def score(
-    instance: str | Path | Problem | None = None, solution: str | Path | ArrayLike | None = None
-) -> Score:
+def score(instance: Source | None = None, solution: str | Path | ArrayLike | None = None) -> Score:
     """The cost of a solution file, of a permutation counted from 0, or else of 0, 1, 2, ..."""
     problem = load_instance(DEFAULT_INSTANCE if instance is None else instance)
-    cities = np.arange(problem.size, dtype=np.int32)
     if solution is None:
-        tour = cities
+        solution = np.arange(problem.size)
     elif isinstance(solution, str | Path):
-        tour = read_solution(Path(solution), problem)
-    elif isinstance(problem, Qap):
-        tour = problem.checked_assignment(solution)
-    elif np.ndim(solution) == 1 and np.array_equal(np.sort(solution), cities):
-        tour = np.asarray(solution, dtype=np.int32)
-    else:
-        raise InputError(f"a tour must hold each city from 0 to {problem.size - 1} once")
-    return Score.of(problem, problem.cost(tour))
+        solution = read_solution(Path(solution), problem)
+    elif not isinstance(problem, Qap) and (names := np.asarray(solution, object)).ndim == 1:
+        solution = [problem.find(city) if isinstance(city, str) else city for city in names]
+    return Score.of(problem, problem.cost(solution))

@@ -9,22 +9,20 @@ from typing import Any, Self
 import numpy as np
 
 from mpiaco.colony.goal import KnownTours
-from mpiaco.colony.options import BUDGETS, OPTIONS
+from mpiaco.colony.options import BUDGETS
 from mpiaco.errors import InputError
 from mpiaco.problems import Instance, Problem
 from mpiaco.runs import Parameters, Solver, Value
 from mpiaco.study.checks import check_choice, check_seed_and_target
 from mpiaco.study.methods import Method, method_for
 from mpiaco.study.outside import Prepared, SolverSource
-from mpiaco.study.protocol import DEFAULT, DEFAULT_SEED, PRESETS, Effort, Protocol
+from mpiaco.study.protocol import DEFAULT, DEFAULT_SEED, PRESETS, Protocol
 from mpiaco.study.space import Space
 from mpiaco.study.spacefile import SpaceSource, load_space
 from mpiaco.study.stage import Plan
 from mpiaco.study.tuples import Types, read_tuples
 
 Tuples = Mapping[int, Parameters]
-
-OPTION_TYPES = {name: option.choices or option.type for name, option in OPTIONS.items()}
 
 
 @dataclass(frozen=True)
@@ -120,10 +118,6 @@ class Setup:
                     full[name] = max(1, int(full[name]) // shorter)
         return complete
 
-    def affordable_runs(self, effort: Effort, tuples: Tuples) -> int:
-        solver = self.solver()
-        return effort.runs(sum(map(solver.predicted_seconds, tuples.values())))
-
     def plan(
         self, name: str, tuples: Tuples, runs: int, follows: str | None = None, **notes: Any
     ) -> Plan:
@@ -172,9 +166,7 @@ def refuse_clash(colony: Parameters, varied: list[str], source: str) -> None:
             )
 
 
-def load_tuples(
-    tuples: str | Path | Tuples, colony: Parameters, types: Types = OPTION_TYPES
-) -> Tuples:
+def load_tuples(tuples: str | Path | Tuples, colony: Parameters, types: Types) -> Tuples:
     """The user's own tuples, which must leave the fixed options alone."""
     if isinstance(tuples, str | Path):
         source, loaded = str(tuples), read_tuples(tuples, types)

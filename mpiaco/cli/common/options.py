@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mpiaco.cli.common import ends
 from mpiaco.parallel import stop_signals
-from mpiaco.study.protocol import PRESETS, RANKINGS
+from mpiaco.study.protocol import PRESETS
 
 if TYPE_CHECKING:
     from mpiaco.colony.options import Option
@@ -22,7 +23,6 @@ Command = Callable[..., Any]
 
 FILE = click.Path(path_type=Path, readable=False)
 
-instance = click.argument("instance", required=False)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 study = click.option(
     "--study", type=FILE, metavar="FILE", help="The study file.  [default: results/INSTANCE.h5]"
@@ -42,6 +42,9 @@ ranks_per_colony = click.option(
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     """Several options as one decorator, listed in the order given."""
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(options), command)
+
+
+instance = together(click.argument("instance", required=False), ends.within_instance)
 
 
 def _colony_options() -> dict[str, "Option"]:
@@ -128,7 +131,6 @@ def count(name: str, help: str) -> Callable[[Command], Command]:
 tuples = click.option(
     "--tuples", type=FILE, metavar="CSV", help="Run these tuples (index,alpha,beta,rho,ants)."
 )
-confirm_runs = count("--confirm-runs", "Fresh runs of the winner.  [default: to suit the instance]")
 
 running = together(overwrite, ranks_per_colony, as_json, colony, stop_signals())
 """The last options of every command that runs colonies. It also notes signals during imports."""
@@ -145,20 +147,3 @@ studying = together(
     target,
 )
 """The first options of every stage."""
-
-exploring = together(
-    click.option(
-        "--sampler",
-        metavar="NAME",
-        help="saltelli, sobol, lhs, random or grid.  [default: saltelli]",
-    ),
-    count("--samples", "Saltelli's N, and otherwise the number of tuples."),
-    click.option(
-        "--space", type=FILE, metavar="FILE", help="The ranges to sample.  [default: the paper's]"
-    ),
-    tuples,
-    click.option(
-        "--rank-by", type=click.Choice(RANKINGS), help="What ranks the tuples.  [default: mean]"
-    ),
-    count("--explore-iterations", "A budget for the exploration alone."),
-)
