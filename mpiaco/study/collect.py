@@ -88,10 +88,12 @@ def collect(
 
 def solver_for(setup: Setup, known: Known | None) -> Solver:
     """The study's solver, which sums the hazard wherever it can."""
-    if known is None or not known.tours:
+    instance = setup.instance
+    if known is None or not known.tours or not isinstance(instance, Instance):
         return setup.solver()
-    assert isinstance(setup.instance, Instance)
-    return setup.solver(watched(setup.instance, known))
+    # A tour with the wrong ends is mended, so ants can hit without building a known tour.
+    mended = instance.open and (instance.start, instance.end) != (None, None)
+    return setup.solver(None if mended else watched(instance, known))
 
 
 def watched(instance: Instance, known: Known) -> KnownTours:

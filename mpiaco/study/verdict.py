@@ -23,6 +23,7 @@ class Verdict(NamedTuple):
 def verdict_on(evaluation: "Evaluation") -> Verdict:
     success, k = evaluation.success, evaluation.resampling.k
     parameters = evaluation.winning_tuple.parameters or {}
+    known = evaluation.known
     facts = {
         "Parameters": ", ".join(f"{name} {words.number(v)}" for name, v in parameters.items()),
         "One run": words.interval((success.p, success.low, success.high)) + ", a 95% interval",
@@ -30,7 +31,9 @@ def verdict_on(evaluation: "Evaluation") -> Verdict:
         "For 99%": _needed(evaluation),
         "Method": success.method,
         "Evidence": _evidence(evaluation),
-        "Known tours": evaluation.known.describe() if evaluation.known else "",
+        "Known tours": known.describe()
+        if known and (evaluation.judged.hazard or not known.tours)
+        else "",
         "Looser targets": "" if _is_measured(evaluation) else _reached(evaluation),
         "Paper's fit": _extrapolation(evaluation),
     }

@@ -36,6 +36,22 @@ def test_exploration_ranks_by_the_named_statistic(statistic):
     assert {t.index for t in top.tuples} == {t.index for t in result.tuples[:8]}
 
 
+def test_by_default_exploration_ranks_by_success_at_the_real_budget():
+    result = mpiaco.explore(sampler="random", samples=24, runs=3)
+    hazards = read_study(STUDY).outcomes("explore").hazard.reshape(24, 3).mean(axis=1)
+    order = [trial.index for trial in result.tuples]
+    assert result.rank_by == "success" and order[:12] == np.argsort(-hazards)[:12].tolist()
+    assert {trial.index for trial in mpiaco.exploit(top=4, **FEW).tuples} == set(order[:4])
+
+
+def test_exploration_ranks_by_mean_where_success_cannot_be_estimated():
+    assert mpiaco.explore(explore_iterations=2, **SMALL).rank_by == "mean"
+    unknown = {"instance": towns(10), "algorithm": "acs", "iterations": 2, **SMALL}
+    assert mpiaco.explore(**unknown).rank_by == "mean"
+    with pytest.raises(InputError, match="needs --target"):
+        mpiaco.explore(rank_by="success", **unknown)
+
+
 def test_the_paper_preset_is_the_papers_protocol():
     evaluation = mpiaco.eee(preset="paper", bootstrap=10)
     study = read_study(STUDY)

@@ -48,3 +48,17 @@ def test_the_target_is_given_or_the_optimum_or_the_best_found():
     assert choose_target(None, costs) == (7, "best found")
     with pytest.raises(InputError, match="no target"):
         choose_target(None, [])
+
+
+def test_the_hazard_outranks_a_lucky_hit_and_a_low_mean_unless_it_is_negligible():
+    def sample(cost, hazard, hits=0):
+        return Sample(np.array([100.0] * hits + [cost] * (10 - hits)), np.full(10, hazard))
+
+    samples = [sample(101, 1e-4, 1), sample(120, 1e-3), sample(110, 1e-40), sample(109, 1e-50)]
+    assert winner.rank_tuples(dict(enumerate(samples)), 100, None) == [1, 0, 3, 2]
+
+
+@pytest.mark.parametrize("preset", [None, "paper"])
+def test_failures_rank_last(preset):
+    costs = {0: [np.inf] * 3, 1: [101, 101, np.inf], 2: [150, 150, 150]}
+    assert rank_tuples(costs, 100, preset) == [2, 1, 0]

@@ -37,12 +37,20 @@ def describe_ranking(
     """A table of the best tuples. `more` adds columns to it."""
     import numpy as np
 
+    from mpiaco.study.sample import Sample
+
+    def summary(trial: Trial) -> list[str]:
+        finished = Sample(trial.costs).finished
+        return [cost(f(finished)) if len(finished) else "-" for f in (np.mean, np.median, np.min)]
+
+    if any(Sample(trial.costs).failures for trial in ranking.tuples):
+        more = {"failed": lambda trial: Sample(trial.costs).failures, **more}
     output.table(
         ["rank", "tuple", *ranking.varied, "mean", "median", "min", *more],
         (
             [rank, trial.index]
             + [trial.parameters.get(name) for name in ranking.varied]
-            + [cost(trial.costs.mean()), cost(np.median(trial.costs)), cost(trial.costs.min())]
+            + summary(trial)
             + [column(trial) for column in more.values()]
             for rank, trial in enumerate(ranking.tuples[:_MOST_ROWS], 1)
         ),
