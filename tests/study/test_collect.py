@@ -11,6 +11,7 @@ from mpiaco import InputError, Instance, load_instance
 from mpiaco.problems.tours import read_tour, write_tour
 from mpiaco.study import proof
 from mpiaco.study.collect import collect
+from mpiaco.study.eee import eee
 from mpiaco.study.known import Target
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -111,7 +112,7 @@ def test_each_source_is_named_and_handed_on_to_exploit():
             ({"instance": instance, "optimal_tour": "best.tour"}, "file", "given tour"),
         ]
     ):
-        evaluation = mpiaco.eee(study=f"{number}.h5", bootstrap=0, **arguments, **ONE)
+        evaluation = eee(study=f"{number}.h5", bootstrap=0, **arguments, **ONE)
         assert (evaluation.known.source, evaluation.target.source) == (source, target)
         assert evaluation.confirmation.hazard.p > 0
 
@@ -134,13 +135,13 @@ def test_another_tour_is_a_change_of_settings():
 
 @pytest.mark.parametrize("options", [{"algorithm": "acs"}, {"local_search": "2-opt"}])
 def test_where_the_hazard_does_not_apply_hits_are_counted(options):
-    evaluation = mpiaco.eee(bootstrap=0, **ONE, **options)
+    evaluation = eee(bootstrap=0, **ONE, **options)
     assert (evaluation.known, evaluation.judged.hazard) == (None, None)
     assert evaluation.success.method == "counted"
 
 
 def test_a_path_with_a_fixed_end_is_counted_since_its_tours_are_mended():
-    evaluation = mpiaco.eee(small("real", 1).with_ends(2, open=True), bootstrap=0, **ONE)
+    evaluation = eee(small("real", 1).with_ends(2, open=True), bootstrap=0, **ONE)
     assert (evaluation.target.source, evaluation.judged.hazard) == ("proven optimum", None)
 
 

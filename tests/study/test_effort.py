@@ -10,6 +10,7 @@ import pytest
 import mpiaco
 from mpiaco import InputError
 from mpiaco.stats.counting import counted
+from mpiaco.study.eee import eee
 from mpiaco.study.effort import Confirming, announce, round_seconds
 from mpiaco.study.explore import design
 from mpiaco.study.precision import error, runs_for_precision
@@ -55,16 +56,16 @@ def test_the_cap_holds_and_a_hopeless_winner_gets_no_more_than_the_usual_one():
 
 
 def test_a_finer_precision_extends_the_confirmation_and_is_met():
-    coarse, fine = (mpiaco.eee(**CHEAP, target=8400, precision=p, bootstrap=0) for p in (0.3, 0.04))
+    coarse, fine = (eee(**CHEAP, target=8100, precision=p, bootstrap=0) for p in (0.3, 0.04))
     assert error(fine.judged.estimate) <= 0.04 < error(coarse.judged.estimate) <= 0.3
     assert np.array_equal(fine.judged.costs[: coarse.judged.runs], coarse.judged.costs)
 
 
 def test_a_cap_that_spoils_the_precision_gets_advice_that_works():
     arguments = {**CHEAP, "target": 8000, "bootstrap": 0}
-    (note,) = mpiaco.eee(**arguments, max_confirm_runs=60).notes
+    (note,) = eee(**arguments, max_confirm_runs=60).notes
     advised = int(note.split("--confirm-runs ")[1].split(";")[0])
-    assert error(mpiaco.eee(**arguments, confirm_runs=advised).judged.estimate) <= 0.2
+    assert error(eee(**arguments, confirm_runs=advised).judged.estimate) <= 0.2
 
 
 def test_the_default_exploration_shrinks_with_the_instance_and_a_long_one_is_announced(caplog):
@@ -95,7 +96,7 @@ def test_a_dry_run_stores_nothing_and_counts_the_runs_that_the_study_makes(cli):
 
 
 def test_a_dry_run_cuts_long_runs_short():
-    forecast = mpiaco.eee(tuples={0: {"iterations": 10**9}}, dry_run=True)
+    forecast = eee(tuples={0: {"iterations": 10**9}}, dry_run=True)
     assert forecast.trial_runs == 1 and forecast.core_hours > 10
 
 
@@ -112,5 +113,5 @@ def test_a_dry_run_cuts_long_runs_short():
 )
 def test_bad_input_is_refused_before_any_work(bad, cause):
     with pytest.raises(InputError, match=cause):
-        mpiaco.eee(**bad)
+        eee(**bad)
     assert not Path("results/berlin52.h5").exists()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 from mpiaco.cli.common import output
 
@@ -15,7 +15,7 @@ _MOST_ROWS = 15
 _COST_DIGITS = 6
 
 
-def cost(value: float) -> str:
+def cost(value: SupportsFloat) -> str:
     return output.number(float(value), _COST_DIGITS)
 
 
