@@ -5,19 +5,24 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.colony.exchange import Exchange
 from mpiaco.colony.goal import Goal
-from mpiaco.colony.kernels.iteration import BEGIN, BUILD, FINISH, advance
+from mpiaco.colony.kernels.frozen import Frozen
+from mpiaco.colony.kernels.iteration import BEGIN, COLLECT, FINISH, WALK, advance
 from mpiaco.colony.layout import Layout, allocate, configure
 from mpiaco.colony.needs import iteration_seconds
 from mpiaco.colony.settings import Settings, resolve
 from mpiaco.problems import Instance
 from mpiaco.runs import Outcome, Tick
 from mpiaco.team import Alone, Team
+
+if TYPE_CHECKING:
+    from mpiaco.colony.kernels.search.moves import Search
 
 _PAUSE = 0.05
 """Seconds between ticks."""
@@ -53,28 +58,31 @@ class DenseColony:
         self.instance, self.layout, self.goal = instance, layout, goal
         self.state = allocate(layout, instance, settings, goal)
         self.exchange = Exchange(layout)
+        self._searches: dict[str, Search] = {}
         self.use(settings)
 
     def use(self, settings: Settings) -> None:
         """Take other settings of the same layout."""
         self.settings = settings
         self.state = configure(self.state, settings, self.layout, self.goal)
+        self._frozen = Frozen(self.state)
         seconds = iteration_seconds(settings, self.layout.cities, self.state.watch.tours)
         self._tour_seconds = sum(seconds) / settings.ants
 
     def run(self, seed: int, team: Team, tick: Tick, observe: Observer | None = None) -> Outcome:
         state, clock = self.state, _Clock(self.settings.time, tick, self._tour_seconds)
         rules, records, progress = state.rules, state.records, state.progress
-        progress["seed"] = seed
+        words, progress["seed"] = self._frozen.words, seed
+        in_one_piece = team.size == 1 and observe is None and not rules.searches
         improved_at, improved_to = [], []
         begin, over = BEGIN, False
         while not over:
             iterations = clock.tours() // rules.ants
-            if iterations and team.size == 1 and observe is None:
-                advance(state, begin | BUILD | FINISH, 0, rules.ants, iterations)
+            if iterations and in_one_piece:
+                advance(words, begin | WALK | COLLECT | FINISH, 0, rules.ants, iterations)
                 clock.note(iterations * rules.ants)
             else:
-                advance(state, begin, 0, 0, 0)
+                advance(words, begin, 0, 0, 0)
                 self._iterate(team, clock, observe)
             if found := progress["improvements"]:
                 improved_at.append(records.improved_at[:found].copy())
@@ -97,10 +105,10 @@ class DenseColony:
 
     def _iterate(self, team: Team, clock: _Clock, observe: Observer | None) -> None:
         """One iteration in pieces, with this rank building its slice of the ants."""
-        state = self.state
+        state, words = self.state, self._frozen.words
         ants = min(state.rules.ants, state.rules.evaluations - int(state.progress["evaluations"]))
         if self.settings.algorithm == "acs":  # its ants see each other's steps: all ranks walk all
-            advance(state, BUILD, 0, ants, 1)
+            self._build(0, ants)
             clock.note(ants)
             built = ants if team.rank == 0 else 0
         else:
@@ -108,18 +116,36 @@ class DenseColony:
             built = 0
             while first + built < last and not (built and (clock.interrupted or clock.expired)):
                 piece = min(max(clock.tours(), 8), last - first - built)
-                advance(state, BUILD, first + built, first + built + piece, 1)
+                self._build(first + built, first + built + piece)
                 built += piece
                 clock.note(piece)
             if not built:
                 clock.note(0)
         if team.size > 1:
             counts = (built, clock.interrupted, clock.expired)
-            built, interrupted, expired = self.exchange.pool(state, team, counts)
+            built, interrupted, expired = self.exchange.pool(state, words, team, counts)
             clock.interrupted, clock.expired = bool(interrupted), bool(expired)
         if observe:
             observe(state.records.elite_length[:built].copy())
-        advance(state, FINISH, 0, built, 1)
+        advance(words, FINISH, 0, built, 1)
+
+    def _build(self, first: int, last: int) -> None:
+        words, method = self._frozen.words, self.settings.local_search
+        if method == "none":
+            advance(words, WALK | COLLECT, first, last, 1)
+            return
+        from mpiaco.colony.kernels.search.batch import improve_batch
+        from mpiaco.colony.search import prepare_search
+
+        if method not in self._searches:
+            self._searches[method] = prepare_search(self.instance, method)
+        tours = self.state.ants.tour.reshape(-1, self.layout.batch)
+        while first < last:
+            end = advance(words, WALK, first, last, 1)
+            improve_batch(
+                self._searches[method], tours, end - first, self.state.scratch.cities[:-1]
+            )
+            first = advance(words, COLLECT, first, end, 1)
 
     def trails(self) -> NDArray[np.float64]:
         """The trail on each edge at the end of the last run."""
@@ -127,6 +153,8 @@ class DenseColony:
         level = self.state.trails.level.reshape(n, n)
         if self.layout.symmetric_trails:
             level = np.triu(level) + np.triu(level, 1).T
+        if self.settings.algorithm == "acs":
+            return level * self.state.rules.tau0
         return np.exp2(np.maximum(level, progress["floor"]) - progress["frame"])
 
 
@@ -156,4 +184,4 @@ def load_kernels(searches: bool) -> None:
     settings = resolve({"ants": 1, "iterations": 1, "local_search": search}, instance)
     colony = DenseColony(instance, settings, Layout.of(settings, instance.size), Goal())
     colony.run(0, Alone(), lambda: False)
-    colony.exchange.pool(colony.state, Alone(), (0, 0, 0))
+    colony.exchange.pool(colony.state, Frozen(colony.state).words, Alone(), (0, 0, 0))

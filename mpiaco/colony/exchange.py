@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.state import State
 from mpiaco.colony.kernels.trails import give_deposits, take_deposits
@@ -17,14 +18,16 @@ class Exchange:
         self._near = np.zeros(layout.cities * layout.heads + _COUNTS, np.int64)
         self._far = np.zeros((0, 2), np.int64)
 
-    def pool(self, state: State, team: Team, counts: tuple[int, int, int]) -> list[int]:
+    def pool(
+        self, state: State, words: NDArray[np.int64], team: Team, counts: tuple[int, int, int]
+    ) -> list[int]:
         """Leave every rank as if it had built all the ants. Returns the sums of `counts`."""
         if len(self._far) <= state.progress["touched"]:
             self._far = np.zeros((2 * state.progress["touched"] + 1, 2), np.int64)
-        rows = take_deposits(state, self._near, self._far)
+        rows = take_deposits(words, self._near, self._far)
         self._near[-_COUNTS:] = (*counts, state.progress["built_known"])
         team.add(self._near)
-        give_deposits(state, self._near, team.join(self._far[:rows]))
+        give_deposits(words, self._near, team.join(self._far[:rows]))
         *sums, built_known = self._near[-_COUNTS:].tolist()
         state.progress["built_known"] = min(built_known, 1)
         _pool_elite(state, team)

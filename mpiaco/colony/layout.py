@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mpiaco.colony.goal import Goal, KnownTours
 from mpiaco.colony.kernels import state as kernels
 from mpiaco.colony.settings import Settings
+from mpiaco.colony.survey import survey
 from mpiaco.problems import Instance
 
 _LANES = 8
@@ -23,7 +24,7 @@ class Layout(NamedTuple):
     listed: bool
     symmetric_trails: bool
     castes: int
-    has_floor: bool
+    keeps_first: bool
     batch: int
     keep: int
 
@@ -35,38 +36,35 @@ class Layout(NamedTuple):
         listed = wanted < cities - 1 or in_step
         return cls(
             cities=cities,
-            heads=min(wanted if listed else _heads(cities), cities - 1),
+            heads=min(wanted if listed else _LANES - 1, cities - 1),
             listed=listed,
             symmetric_trails=settings.trails == "symmetric",
             castes=2 if settings.algorithm == "double" else 1,
-            has_floor=settings.algorithm == "mmas",
+            keeps_first=settings.algorithm in ("mmas", "acs"),
             batch=_padded(settings.ants) if in_step else _batch(cities),
             keep=max(keep, (settings.ranked or 0) - 1),
         )
 
     @property
     def width(self) -> int:
-        return _padded(self.heads + 1)
+        return _padded(self.heads)
 
     @property
     def stride(self) -> int:
-        return _padded(self.cities)
+        return self.width if self.listed else _padded(self.cities)
 
     @property
     def words(self) -> int:
-        return _LANES * (self.cities // kernels.BLOCK + 1)
+        blocks = self.cities // kernels.BLOCK + 1
+        return _LANES * (4 if blocks == 3 else blocks)
 
     @property
     def bytes(self) -> int:
         """About how much memory a run takes, with the distances."""
-        edge = 8 + 8 + 8 + 4 * self.castes + 4 * self.has_floor
-        heads = 4 * (1 + 3 * self.castes + self.has_floor) * self.width
+        edges = self.cities * (8 + 8 + 8 + 2 * self.listed)
+        table = 4 * (self.stride * (1 + self.keeps_first) + 2 * self.width + self.words)
         ant = 4 * (self.cities + self.width + self.words + 16)
-        return self.cities * (self.cities * edge + heads + 4 * self.keep) + self.batch * ant
-
-
-def _heads(cities: int) -> int:
-    return 7
+        return self.cities * (edges + self.castes * table + 4 * self.keep) + self.batch * ant
 
 
 def _batch(cities: int) -> int:
@@ -87,18 +85,14 @@ def _zeros(size: int, dtype: Any) -> NDArray[Any]:
 
 def allocate(layout: Layout, instance: Instance, settings: Settings, goal: Goal) -> kernels.State:
     graph = _graph(layout, instance)
-    n, batch, width, stride = layout.cities, layout.batch, layout.width, layout.stride
+    n, batch, width, stride = layout.cities, layout.batch, layout.width, _padded(layout.cities)
     tables = [_weights(layout) for _ in range(layout.castes)]
     progress = np.zeros(1, kernels.PROGRESS)[0]
     return kernels.State(
         graph=graph,
         rules=_rules(settings, layout, goal),
         castes=(tables[0], tables[-1]),
-        trails=kernels.Trails(
-            level=_zeros(n * n, np.float64),
-            deposit=_zeros(n * n, np.int64),
-            touched=_zeros(n * n + 2 * _LANES, np.uint32),
-        ),
+        trails=_trails(layout, instance),
         ants=kernels.Ants(
             batch=batch,
             tour=_zeros((n + 1) * batch, np.uint32),
@@ -107,10 +101,11 @@ def allocate(layout: Layout, instance: Instance, settings: Settings, goal: Goal)
             key=_zeros(batch, np.uint64),
             generator=_zeros(3 * batch, np.uint32),
             offer=_zeros(batch * width, np.float32),
+            fraction=_zeros(batch, np.float32),
             head_sum=_zeros(batch, np.float32),
             rest_bound=_zeros(batch, np.float32),
             slot=_zeros(batch, np.uint32),
-            waiting=_zeros(batch + _LANES, np.uint32),
+            waiting=_zeros(batch + 2 * _LANES, np.uint32),
         ),
         records=kernels.Records(
             keep=layout.keep,
@@ -124,11 +119,12 @@ def allocate(layout: Layout, instance: Instance, settings: Settings, goal: Goal)
         ),
         watch=_watch(goal.known, n),
         scratch=kernels.Scratch(
-            sums=_zeros(max(stride + kernels.GROUP, _LANES * width), np.float32),
-            row=_zeros(max(stride, _LANES * _LANES), np.float32),
+            sums=_zeros(stride + kernels.GROUP, np.float32),
+            row=_zeros(_LANES, np.float32),
             numbers=_zeros(_LANES * (n + 2), np.uint32),
             values=_zeros(max(stride + _LANES, kernels.LAID_AT_ONCE), np.float64),
             cities=_zeros(n + 1, np.int32),
+            members=_zeros(layout.words, np.int32),
         ),
         progress=progress,
     )
@@ -176,20 +172,17 @@ def _rules(settings: Settings, layout: Layout, goal: Goal) -> kernels.Rules:
 
 
 def _graph(layout: Layout, instance: Instance) -> kernels.Graph:
-    from mpiaco.colony.kernels.survey import survey
-
-    n, distances = layout.cities, instance.distances().view()
-    distances.flags.writeable = False
-    nearest = np.full((n, layout.width), n, np.uint32)
-    least = survey(distances, layout.heads, nearest)
-    least_distance = max(least / 10, 1e-300) if least < math.inf else 1.0
+    n, distances = layout.cities, instance.distances()
+    ordered = n - 1 if layout.listed else layout.heads
+    found = survey(distances, ordered, _padded(ordered + 1))
     return kernels.Graph(
         cities=n,
         distance=distances,
-        least_distance=least_distance,
-        least_length=max(math.fsum(distances[np.arange(n), nearest[:, 0]]), least_distance),
+        least_distance=found.least_distance,
+        least_length=found.least_length,
         symmetric_trails=layout.symmetric_trails,
-        nearest=nearest,
+        order=found.order,
+        order_stride=found.order.shape[1],
         heads=layout.heads,
         width=layout.width,
         listed=layout.listed,
@@ -198,21 +191,42 @@ def _graph(layout: Layout, instance: Instance) -> kernels.Graph:
     )
 
 
+def _trails(layout: Layout, instance: Instance) -> kernels.Trails:
+    n, given = layout.cities, np.zeros((1, 1))
+    if instance.trails is not None:
+        given = np.array(instance.trails, np.float64, order="C")
+        if layout.symmetric_trails:
+            given = given / 2 + given.T / 2
+        np.fill_diagonal(given, 0.0)
+    if given.any():  # like a distance, a trail of zero counts as a tenth of the least other
+        least = given.min(initial=math.inf, where=given > 0)
+        np.fill_diagonal(given, least)
+        given = np.maximum(given, max(least / 10, 1e-300))
+        np.fill_diagonal(given, given.min())
+    return kernels.Trails(
+        level=_zeros(n * n, np.float64),
+        deposit=_zeros(n * n, np.int64),
+        touched=_zeros(n * n + 2 * _LANES, np.uint32),
+        marked=_zeros(n * layout.words * layout.listed, np.int32),
+        given=given,
+        lowest_given=float(given.min()),
+        highest_given=float(given.max()),
+    )
+
+
 def _weights(layout: Layout) -> kernels.Weights:
     n = layout.cities
-    floored = n if layout.has_floor else 0
+    kept = n if layout.keeps_first else 0
     return kernels.Weights(
         alpha=1.0,
         beta=1.0,
         weight=_zeros(n * layout.stride + kernels.GROUP, np.float32),
         scale=_zeros(n, np.int64),
         head_city=_zeros(n * layout.width, np.uint32),
-        head_word=_zeros(n * layout.width, np.uint32),
-        head_weight=_zeros(n * layout.width, np.float32),
+        head_weight=_zeros(n * _LANES, np.float32),
         rest=_zeros(n * layout.words, np.int32),
-        first_weight=_zeros(floored * layout.stride, np.float32),
-        first_head_weight=_zeros(floored * layout.width, np.float32),
-        first_scale=_zeros(floored, np.int64),
+        first_weight=_zeros(kept * layout.stride, np.float32),
+        first_scale=_zeros(kept, np.int64),
     )
 
 
@@ -226,4 +240,5 @@ def _watch(known: KnownTours | None, cities: int) -> kernels.Watch:
         tour=np.ascontiguousarray(np.tile(tours, 2)),
         successor=np.ascontiguousarray(successor),
         odds=np.zeros(2 * cities),
+        rival=np.zeros(_padded(cities)),
     )

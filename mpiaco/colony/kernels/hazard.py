@@ -7,47 +7,57 @@ every start at once, and a tour costs O(n^2).
 
 import numpy as np
 
+from mpiaco.colony.kernels.careful import exact_logs, outweighs
 from mpiaco.colony.kernels.elementary import exp2
 from mpiaco.colony.kernels.sets import holds
 from mpiaco.colony.kernels.state import State, Weights, signed
 from mpiaco.colony.kernels.vector import LANES, convert, load, shifted, store
-from mpiaco.colony.kernels.weights import FAINT, exact_logs, full_row
+from mpiaco.colony.kernels.weights import FAINT
 from mpiaco.jit import inline, routine
 
 
 @inline
 def _rivals(state: State, table: Weights, here: int, there: int) -> None:
-    """Fill `scratch.values` so that the step is taken with chance 1 / (sum over open cities)."""
-    graph, floor, rival = state.graph, state.progress.floor, state.scratch.values
-    row = full_row(graph, table, floor, here, state.scratch.row)
-    rest = shifted(table.rest, here * graph.words)
-    greedy = graph.listed and holds(rest, there)
-    if row[there] >= FAINT:
-        own = np.float64(row[there])
+    """Fill `watch.rival` so that the step is taken with chance 1 / (sum over open cities)."""
+    graph, rival = state.graph, state.watch.rival
+    if not graph.listed and table.weight[here * graph.stride + there] >= FAINT:
+        row = shifted(table.weight, here * graph.stride)
+        inverse = 1 / np.float64(row[there])
         for first in range(0, graph.stride, LANES):
-            weight = convert(load(row, first), np.float64)
-            store(rival, first, weight - own if greedy else weight * (1 / own))
+            store(rival, first, convert(load(row, first), np.float64) * inverse)
     else:
-        for other in range(graph.cities):
-            state.scratch.cities[other] = other
-        exact_logs(graph, table, state.trails.level, floor, here, graph.cities, state.scratch)
-        own = rival[there]
-        for first in range(0, graph.stride, LANES):
-            lead = load(rival, first) - own
-            store(rival, first, lead if greedy else exp2(lead))
-    if graph.listed:
-        for other in range(graph.cities):
-            if greedy:  # an open candidate or a heavier edge rules the step out
-                wins = rival[other] > 0 or (rival[other] == 0 and other < there)
-                rival[other] = np.inf if wins or not holds(rest, other) else 0.0
-            elif holds(rest, other):
-                rival[other] = 0.0
+        _rivals_from_logs(state, table, here, there)
+
+
+@routine
+def _rivals_from_logs(state: State, table: Weights, here: int, there: int) -> None:
+    graph, rival = state.graph, state.watch.rival
+    cities, logs = state.scratch.cities, state.scratch.values
+    rest = shifted(table.rest, here * graph.words)
+    among_heads = graph.listed and not holds(rest, there)
+    count, own = graph.heads if among_heads else graph.cities, 0
+    for place in range(count):
+        cities[place] = table.head_city[here * graph.width + place] if among_heads else place
+        own = place if cities[place] == there else own
+    exact_logs(state, table, here, count)
+    if graph.listed and not among_heads:  # an open candidate or a heavier edge rules the step out
+        for other in range(count):
+            wins = outweighs(state, here, other, own) or not holds(rest, other)
+            rival[other] = np.inf if wins else 0.0
+        return
+    own_log = logs[own]
+    for first in range(0, count, LANES):
+        store(logs, first, exp2(load(logs, first) - own_log))
+    for other in range(graph.cities):
+        rival[other] = 0.0
+    for place in range(count):
+        rival[cities[place]] = logs[place]
 
 
 @routine
 def known_chance(state: State, table: Weights) -> float:
     """The chance that one ant builds a known tour."""
-    n, watch, rival = state.graph.cities, state.watch, state.scratch.values
+    n, watch, rival = state.graph.cities, state.watch, state.watch.rival
     odds, chance = watch.odds, 0.0
     for known in range(watch.tours):
         tour = shifted(watch.tour, known * 2 * n)

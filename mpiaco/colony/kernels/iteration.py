@@ -3,18 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mpiaco.colony.kernels.choice import place, walk
-from mpiaco.colony.kernels.elementary import scalar_log2
+from mpiaco.colony.kernels.acs import walk_in_turn
+from mpiaco.colony.kernels.ants import place
+from mpiaco.colony.kernels.choice import walk_all
+from mpiaco.colony.kernels.frozen import thaw
 from mpiaco.colony.kernels.hazard import is_known, iteration_chance
-from mpiaco.colony.kernels.rules import level_trails, update_trails, wear
-from mpiaco.colony.kernels.state import ACS, EAS, IMPROVEMENTS, State, signed
+from mpiaco.colony.kernels.listed import walk_listed
+from mpiaco.colony.kernels.rules import begin_trails, update_trails
+from mpiaco.colony.kernels.state import ACS, EAS, IMPROVEMENTS, State
 from mpiaco.colony.kernels.trails import add, amount_for
 from mpiaco.colony.kernels.vector import (
     LANES,
     gather,
     larger,
     load,
-    pointers,
     shifted,
     smaller,
     splat,
@@ -37,20 +39,19 @@ def _begin(state: State) -> None:
     progress.touched = progress.iteration = progress.evaluations = progress.improvements = 0
     progress.best, progress.hazard, progress.built_known = np.inf, 0.0, 0
     _forget_elite(state)
-    level_trails(state, scalar_log2(state.rules.tau0))
+    begin_trails(state)
 
 
 @routine
 def _walk_batch(state: State, first_ant: int, count: int) -> None:
     table = state.castes[0 if first_ant < state.rules.first_caste else 1]
     place(state, first_ant, count)
-    last = state.graph.cities - 1
-    if state.rules.deposit_rule != ACS:
-        walk(state, table, signed(0), last, count)
-        return
-    for step in range(last + 1):
-        walk(state, table, step, min(step + 1, last), count)
-        wear(state, step, count)
+    if state.rules.deposit_rule == ACS:
+        walk_in_turn(state, count)
+    elif state.graph.listed:
+        walk_listed(state, table, count)
+    else:
+        walk_all(state, table, count)
 
 
 @inline
@@ -125,13 +126,18 @@ def _finish(state: State, ants: int) -> None:
     _forget_elite(state)
 
 
-BEGIN, BUILD, FINISH = 1, 2, 4
+BEGIN, WALK, COLLECT, FINISH = 1, 2, 4, 8
 
 
 @kernel
-def advance(arrays: State, phases: int, first_ant: int, last_ant: int, iterations: int) -> None:
-    """Do the `phases` named, for the ants given, until `iterations` are done or the run ends."""
-    state = pointers(arrays)
+def advance(
+    words: NDArray[np.int64], phases: int, first_ant: int, last_ant: int, iterations: int
+) -> int:
+    """Do the `phases` named, for the ants given, until `iterations` are done or the run ends.
+
+    WALK without COLLECT stops after one batch, and returns the ant that comes after it.
+    """
+    state = thaw(words, State)
     rules, progress = state.rules, state.progress
     if phases & BEGIN:
         _begin(state)
@@ -140,12 +146,17 @@ def advance(arrays: State, phases: int, first_ant: int, last_ant: int, iteration
         if ants == 0 or progress.best <= rules.stop_at or progress.improvements == IMPROVEMENTS:
             break
         ant = first_ant
-        while phases & BUILD and ant < ants:
+        while ant < ants:
             end = min(ants, ant + state.ants.batch)
             if ant < rules.first_caste:
                 end = min(end, rules.first_caste)
-            _walk_batch(state, ant, end - ant)
-            _collect(state, end - ant)
+            if phases & WALK:
+                _walk_batch(state, ant, end - ant)
+                if not phases & COLLECT:
+                    return end
+            if phases & COLLECT:
+                _collect(state, end - ant)
             ant = end
         if phases & FINISH:
             _finish(state, ants)
+    return last_ant

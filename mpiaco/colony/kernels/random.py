@@ -4,13 +4,13 @@ import numpy as np
 
 from mpiaco.jit import inline
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inline
 def draw(key: np.uint64, counter: int) -> np.uint64:
     """The 64 bits at place `counter` of the SplitMix64 stream `key` (Steele et al., 2014)."""
-    z = key + (np.uint64(counter) + np.uint64(1)) * _GOLDEN
+    z = key + (np.uint64(counter) + np.uint64(1)) * GOLDEN
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))

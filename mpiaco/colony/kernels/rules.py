@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from mpiaco.colony.kernels import acs
 from mpiaco.colony.kernels.elementary import scalar_exp2, scalar_log2
-from mpiaco.colony.kernels.state import ACS, EAS, MMAS, RAS, State, signed
-from mpiaco.colony.kernels.trails import NO_CEILING, add, deposit_tour, lay
+from mpiaco.colony.kernels.sets import fill
+from mpiaco.colony.kernels.state import ACS, AS, EAS, MMAS, RAS, State, signed
+from mpiaco.colony.kernels.trails import NO_CEILING, deposit_tour, lay, lay_given
 from mpiaco.colony.kernels.vector import shifted
 from mpiaco.colony.kernels.weights import (
     NO_FLOOR,
@@ -24,18 +26,19 @@ _RESTART_PATIENCE = 250
 
 
 @routine
-def level_trails(state: State, log_trail: float) -> None:
+def _level_trails(state: State, log_trail: float) -> None:
     """Give every edge the same trail."""
     graph, progress = state.graph, state.progress
     for edge in range(graph.cities * graph.cities):
         state.trails.level[edge] = 0.0
+    if graph.listed:
+        fill(state.trails.marked, graph.cities * graph.words, 0)
     progress.frame, progress.floor = -log_trail, NO_FLOOR
     progress.restart_best, progress.restarted = np.inf, progress.iteration
     for caste in range(state.rules.castes):
         reset(graph, state.castes[caste], state.scratch)
-        if state.rules.deposit_rule == MMAS:
+        if state.rules.deposit_rule >= MMAS:
             keep_first(graph, state.castes[caste])
-    _renew_heads(state)
 
 
 @inline
@@ -52,49 +55,54 @@ def _decay(state: State) -> float:
         return -scalar_log2(1 - state.rules.rho)
     # The limit as rho nears 1: an old trail counts only where no open edge has a newer one.
     decay = 0.0
-    for table in state.castes:
+    for caste in range(state.rules.castes):
+        table = state.castes[caste]
         decay = max(decay, 1100 + (128 + 64 * table.beta) / max(table.alpha, 1e-100))
     return decay
 
 
 @routine
-def wear(state: State, step: int, count: int) -> None:
-    """The local update of ACS, on the edges that the ants took from a step."""
-    here, touched = shifted(state.ants.tour, step * state.ants.batch), 0
-    for ant in range(count):
-        edge = edge_number(state.graph, signed(here[ant]), signed(here[state.ants.batch + ant]))
-        touched = add(state.trails, touched, edge, 1)
-    state.progress.touched = touched
-    lay(state, 1 - state.rules.xi, 0.0, NO_CEILING, True)
+def begin_trails(state: State) -> None:
+    trails = state.trails
+    if state.rules.deposit_rule == ACS:
+        _level_trails(state, 0.0)
+        acs.begin(state)
+    elif trails.highest_given:
+        _level_trails(state, scalar_log2(trails.lowest_given))
+        lay_given(state)
+    else:
+        _level_trails(state, scalar_log2(state.rules.tau0))
+    _renew_heads(state)
 
 
 @routine
 def update_trails(state: State) -> None:
     """Evaporate and deposit. Ants that all deposit have done so as they finished."""
     graph, rules, records, progress = state.graph, state.rules, state.records, state.progress
-    keep, ceiling = 1.0, NO_CEILING
-    worth = scalar_log2(rules.q) - scalar_log2(graph.least_length) - scalar_log2(rules.unit)
     if rules.deposit_rule == ACS:
-        if rules.rho == 0:
-            return
-        keep, worth = 1 - rules.rho, worth + scalar_log2(rules.rho)
-    else:
-        progress.frame += _decay(state)
+        acs.reinforce(state, records.best_tour, progress.best)
+        return
+    first_frame, ceiling = progress.frame, NO_CEILING
+    progress.frame += _decay(state)
 
     if rules.deposit_rule == MMAS:
         log_most = _log_upper_limit(state)
-        if progress.iteration == 1:  # the first trails, all equal, may be above the limit
-            progress.frame = max(progress.frame, -log_most)
+        if progress.iteration == 1:  # scale the first trails down, until none is above the limit
+            highest = state.trails.highest_given
+            top = scalar_log2(highest) + first_frame if highest else 0.0
+            progress.frame = max(progress.frame, top - log_most)
         ceiling = log_most + progress.frame
         _deposit_max_min(state)
-    else:
-        deposit_tour(state, records.best_tour, progress.best, _best_tour_share(state))
+    elif rules.deposit_rule != AS:
+        times = rules.elitists if rules.deposit_rule == EAS else rules.ranks
+        deposit_tour(state, records.best_tour, progress.best, times)
     if rules.deposit_rule == RAS:
         for rank in range(min(rules.ranks - 1, records.keep)):
             if records.elite_length[rank] < np.inf:
                 tour = shifted(records.elite_tour, records.elite_row[rank] * graph.cities)
                 deposit_tour(state, tour, records.elite_length[rank], rules.ranks - 1 - rank)
-    lay(state, keep, worth + progress.frame, ceiling, False)
+    worth = scalar_log2(rules.q) - scalar_log2(graph.least_length) - scalar_log2(rules.unit)
+    lay(state, worth + progress.frame, ceiling)
 
     if rules.deposit_rule == MMAS:
         floor = ceiling + _log_limit_ratio(state)
@@ -102,21 +110,8 @@ def update_trails(state: State) -> None:
             progress.floor = floor
             raise_to_floor(graph, state.castes[0], floor)
         if _has_stalled(state):
-            level_trails(state, _log_upper_limit(state))
+            _level_trails(state, _log_upper_limit(state))
     _renew_heads(state)
-
-
-@inline
-def _best_tour_share(state: State) -> int:
-    """As how many ants the best tour so far deposits."""
-    rule = state.rules.deposit_rule
-    return (
-        state.rules.elitists
-        if rule == EAS
-        else state.rules.ranks
-        if rule == RAS
-        else int(rule == ACS)
-    )
 
 
 @inline

@@ -7,11 +7,35 @@ left by k, therefore have cities 8k to 8k + 7 in their sign bits.
 import numpy as np
 from numpy.typing import NDArray
 
-from mpiaco.colony.kernels.state import BLOCK
-from mpiaco.colony.kernels.vector import LANES, splat, store
+from mpiaco.colony.kernels.state import BLOCK, signed
+from mpiaco.colony.kernels.vector import (
+    LANES,
+    Vector,
+    count_bits,
+    load,
+    mask_bits,
+    permute,
+    pointer,
+    splat,
+    store,
+    take,
+    view,
+    where,
+)
 from mpiaco.jit import inline
 
 CitySet = NDArray[np.int32]
+
+
+def _all_but_one() -> NDArray[np.int32]:
+    city = np.arange(BLOCK)
+    table = np.zeros((BLOCK, LANES), np.uint32)
+    table[city, city % LANES] = 1 << (31 - city // LANES)
+    return (~table).view(np.int32).ravel()
+
+
+_ALL_BUT_ONE = _all_but_one()
+"""For each city of a block, the block without it."""
 
 
 @inline
@@ -30,22 +54,64 @@ def holds(cities: CitySet, city: int) -> bool:
 
 
 @inline
+def include(cities: CitySet, city: int) -> None:
+    cities[word_of(city)] |= bit_of(city)
+
+
+@inline
 def toggle(cities: CitySet, city: int) -> None:
     cities[word_of(city)] ^= bit_of(city)
 
 
 @inline
-def fill(cities: CitySet, words: int) -> None:
+def fill(cities: CitySet, words: int, bits: int) -> None:
     for word in range(0, words, LANES):
-        store(cities, word, splat(np.int32(-1)))
+        store(cities, word, splat(np.int32(bits)))
 
 
-def _all_but_one() -> NDArray[np.int32]:
-    city = np.arange(BLOCK)
-    table = np.zeros((BLOCK, LANES), np.uint32)
-    table[city, city % LANES] = 1 << (31 - city // LANES)
-    return (~table).view(np.int32).ravel()
+@inline
+def remove(cities: CitySet, words: int, city: int) -> None:
+    """By whole blocks, since a vector cannot be loaded straight after a store of one word."""
+    block, place = (0, city) if words == LANES else (city >> 8 << 3, city & 255)
+    store(cities, block, load(cities, block) & load(pointer(_ALL_BUT_ONE), place * LANES))
 
 
-ALL_BUT_ONE = _all_but_one()
-"""For each city of the first block, the set without it."""
+@inline
+def holds_each(cities: CitySet, words: int, eight: Vector) -> Vector:
+    """A mask of those among eight cities that are in the set. It has 1, 2, 4 or more blocks."""
+    asked = view(eight, np.int32)
+    if words > 4 * LANES:
+        holders = take(cities, word_of(asked))
+    else:
+        holders = permute(load(cities, 0), asked)
+        if words == LANES:
+            return (holders << (asked >> 3)) < 0
+        odd = (asked << 23) < 0
+        holders = where(odd, permute(load(cities, LANES), asked), holders)
+        if words > 2 * LANES:
+            third, fourth = load(cities, 2 * LANES), load(cities, 3 * LANES)
+            upper = where(odd, permute(fourth, asked), permute(third, asked))
+            holders = where((asked << 22) < 0, upper, holders)
+    return (holders << ((asked >> 3) & 31)) < 0
+
+
+@inline
+def lowest_bit(bits: int) -> int:
+    return count_bits((bits & -bits) - 1)
+
+
+@inline
+def list_common(first: CitySet, second: CitySet, words: int, found: NDArray[np.int32]) -> int:
+    """Put the cities that are in both sets in `found`, and return how many they are."""
+    count = 0
+    for block in range(0, words, LANES):
+        lanes = mask_bits((load(first, block) & load(second, block)) == 0) ^ 255
+        while lanes:
+            word = lowest_bit(lanes)
+            lanes &= lanes - 1
+            bits = signed(first[block + word] & second[block + word]) & 0xFFFFFFFF
+            while bits:
+                found[count] = (block << 5) + word + (31 - lowest_bit(bits)) * LANES
+                bits &= bits - 1
+                count += 1
+    return count

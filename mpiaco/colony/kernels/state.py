@@ -1,11 +1,11 @@
-"""The state of a colony, as the kernels see it. Every array is read as flat.
+"""The state of a colony, as the kernels see it: frozen, with every array read as flat.
 
 Evaporation scales all trails alike, which changes no choice. So a trail is kept as its *level*,
 log2(trail) + frame, and evaporation only raises `Progress.frame`. An iteration then touches just
 the edges that ants used, and no trail can underflow however long the run.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ signed: Any = np.int64
 
 AS, EAS, RAS, MMAS, ACS = range(5)
 """The deposit rules."""
+
+CITY_BITS = 15
+"""Cities are ordered by a distance whose lowest bits give way to the city's number."""
 
 BLOCK = 256
 """A set of cities is eight 32-bit words for each block of this many: see `sets`."""
@@ -38,15 +41,16 @@ class Graph(NamedTuple):
     """A positive lower bound on the length that a deposit divides by."""
     symmetric_trails: bool
     """If so, an edge's trail is kept under its lesser number."""
-    nearest: NDArray[np.uint32]
-    """cities x width: the heads that a run starts with."""
+    order: NDArray[np.uint16]
+    """For each city, the others from nearest to farthest: all if `listed`, else just the heads."""
+    order_stride: int
     heads: int
     width: int
-    """Slots for a city's heads: a multiple of 8, and the last one stands for all the rest."""
+    """Slots for a city's heads: a multiple of 8."""
     listed: bool
-    """Whether the heads are a fixed candidate list, or merely the heaviest edges."""
+    """Whether the heads are a fixed candidate list, or merely the seven heaviest edges."""
     stride: int
-    """The length of a row of weights: `cities` rounded up to a multiple of 8."""
+    """The length of a row of weights: `width` if `listed`, else `cities` rounded up to eights."""
     words: int
     """The length of a set of cities."""
 
@@ -57,28 +61,33 @@ class Weights(NamedTuple):
     alpha: float
     beta: float
     weight: NDArray[np.float32]
-    """cities x stride"""
+    """cities x stride: to each candidate if `Graph.listed`, else to each city."""
     scale: NDArray[np.int64]
     """A row's true weights are those stored, times 2**scale."""
     head_city: NDArray[np.uint32]
     """cities x width. Spare slots name the city one past the last, which is always open."""
-    head_word: NDArray[np.uint32]
-    """The word that holds each head in a set of cities."""
     head_weight: NDArray[np.float32]
+    """Unless listed: the heads' weights, and in the last slot a bound on all the rest."""
     rest: NDArray[np.int32]
     """For each city, the set of those that are not its heads."""
     first_weight: NDArray[np.float32]
-    """For MMAS, `weight` as it was at level 0, and likewise the next two."""
-    first_head_weight: NDArray[np.float32]
+    """For MMAS and ACS, `weight` as it was on level trails."""
     first_scale: NDArray[np.int64]
 
 
 class Trails(NamedTuple):
     level: NDArray[np.float64]
+    """For ACS, which never evaporates all trails, this is simply trail / tau0."""
     deposit: NDArray[np.int64]
     """This iteration's deposits. Integers add up the same in any order, on any ranks."""
     touched: NDArray[np.uint32]
     """The edges that have a deposit, each once."""
+    marked: NDArray[np.int32]
+    """If listed: for each city, a set that holds all whose trail differs from the common one."""
+    given: NDArray[np.float64]
+    """cities x cities: the user's starting trails, unless `highest_given` is zero."""
+    lowest_given: float
+    highest_given: float
 
 
 class Ants(NamedTuple):
@@ -95,6 +104,7 @@ class Ants(NamedTuple):
     generator: NDArray[np.uint32]
     offer: NDArray[np.float32]
     """(width / 8) x batch x 8: the weights of the heads that are open to each ant."""
+    fraction: NDArray[np.float32]
     head_sum: NDArray[np.float32]
     rest_bound: NDArray[np.float32]
     slot: NDArray[np.uint32]
@@ -110,6 +120,7 @@ class Scratch(NamedTuple):
     numbers: NDArray[np.uint32]
     values: NDArray[np.float64]
     cities: NDArray[np.int32]
+    members: NDArray[np.int32]
 
 
 class Records(NamedTuple):
@@ -161,6 +172,7 @@ class Watch(NamedTuple):
     """tours x (2 cities): each tour, twice round."""
     successor: NDArray[np.uint32]
     odds: NDArray[np.float64]
+    rival: NDArray[np.float64]
 
 
 PROGRESS = np.dtype(
@@ -180,8 +192,7 @@ PROGRESS = np.dtype(
         ("built_known", np.int64),  # ants that built a known tour, up to the first hit
     ]
 )
-Progress = Any
-"""A record of dtype PROGRESS."""
+Progress = Annotated[Any, PROGRESS]
 
 IMPROVEMENTS = 256
 """The kernel returns to Python when it has recorded this many."""

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mpiaco.colony.kernels.elementary import exp2, exp2_parts, log2
+from mpiaco.colony.kernels.elementary import exp2, exp2_parts, log2, scalar_log2
+from mpiaco.colony.kernels.frozen import thaw
+from mpiaco.colony.kernels.sets import include
 from mpiaco.colony.kernels.state import LAID_AT_ONCE, Graph, State, Trails, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
@@ -14,10 +16,9 @@ from mpiaco.colony.kernels.vector import (
     larger,
     load,
     mask_bits,
-    pointers,
+    prefetch,
     shifted,
     smaller,
-    splat,
     store,
     where,
 )
@@ -32,6 +33,8 @@ from mpiaco.colony.kernels.weights import (
 from mpiaco.jit import inline, kernel, routine
 
 NO_CEILING = 1e300
+_CACHED_CITIES = 200
+"""Up to here, the tables over all edges mostly stay in a core's own cache."""
 
 
 @inline
@@ -80,48 +83,86 @@ def _reweigh(state: State, table: Weights, ends: NDArray[np.uint32], logs: Vecto
 
 
 @inline
+def mark(state: State, here: int, there: int) -> None:
+    """Note that an edge's trail may differ from the common one."""
+    graph, marked = state.graph, state.trails.marked
+    include(shifted(marked, here * graph.words), there)
+    if graph.symmetric_trails:
+        include(shifted(marked, there * graph.words), here)
+
+
+@inline
+def _ends(graph: Graph, edge: int) -> tuple[int, int]:
+    here = signed((edge + 0.5) * (1.0 / graph.cities))
+    return here, edge - here * graph.cities
+
+
+@inline
 def _set_levels(state: State, edges: NDArray[np.uint32], levels: NDArray[np.float64]) -> None:
     """Give eight edges new levels, and the weights that go with them."""
     graph, ends = state.graph, state.scratch.numbers
     for k in range(LANES):
         edge = signed(edges[k])
         state.trails.level[edge], state.trails.deposit[edge] = levels[k], 0
-        here = signed((edge + 0.5) * (1.0 / graph.cities))
-        ends[k], ends[LANES + k] = here, edge - here * graph.cities
+        ends[k], ends[LANES + k] = here, there = _ends(graph, edge)
+        if graph.listed:
+            mark(state, here, there)
     distance = gather(graph.distance, edges, 0)
     for caste in range(state.rules.castes):
         table = state.castes[caste]
         _reweigh(state, table, ends, log_weights(graph, table, load(levels, 0), distance))
 
 
-@routine
-def lay(state: State, keep: float, base: float, ceiling: float, wearing: bool) -> None:
-    """Turn the deposits into trails and weights.
+@inline
+def _fetch(state: State, edges: NDArray[np.uint32], count: int) -> None:
+    """Ask for all that laying these edges will touch, so that the waits for memory overlap."""
+    graph, weights = state.graph, state.castes[0].weight
+    for k in range(count):
+        edge = signed(edges[k])
+        prefetch(state.trails.level, edge)
+        prefetch(state.trails.deposit, edge)
+        prefetch(graph.distance, edge)
+        if not graph.listed:
+            here, there = _ends(graph, edge)
+            prefetch(weights, here * graph.stride + there)
+            prefetch(weights, there * graph.stride + here)
 
-    A touched edge's trail becomes `keep` times itself, plus its deposit times the trail of level
-    `base`. When `wearing`, a deposit counts ants, and each moves the trail towards that of `base`.
-    """
+
+@routine
+def lay(state: State, base: float, ceiling: float) -> None:
+    """Add to each touched edge's trail its deposit times the trail of level `base`."""
     trails, count = state.trails, state.progress.touched
     padded = (count + LANES - 1) // LANES * LANES
     for spare in range(count, padded):  # an edge that stands twice in one vector is laid once
         trails.touched[spare] = trails.touched[count - 1]
     for start in range(0, padded, LAID_AT_ONCE):
         edges, size = shifted(trails.touched, start), min(LAID_AT_ONCE, padded - start)
+        if state.graph.cities > _CACHED_CITIES:
+            _fetch(state, edges, size)
         for first in range(0, size, LANES):
-            kept = splat(keep)
             added = convert(gather(trails.deposit, edges, first), np.float64)
-            if wearing:
-                if mask_bits(added > 1.0):
-                    kept = where(added > 1.0, exp2(added * log2(kept)), kept)
-                added = 1.0 - kept
             old = larger(gather(trails.level, edges, first), state.progress.floor)
             older = old > base
             ratio = exp2(where(older, base - old, old - base))
-            total = where(older, kept + added * ratio, kept * ratio + added)
+            total = where(older, 1.0 + added * ratio, ratio + added)
             store(state.scratch.values, first, smaller(larger(old, base) + log2(total), ceiling))
         for first in range(0, size, LANES):
             _set_levels(state, shifted(edges, first), shifted(state.scratch.values, first))
     state.progress.touched = 0
+
+
+@routine
+def lay_given(state: State) -> None:
+    """Raise level trails, at the lowest that the user gave, to the others."""
+    graph, trails, n = state.graph, state.trails, state.graph.cities
+    for here in range(n):
+        for there in range(n):
+            edge = here * n + there
+            if edge == edge_number(graph, here, there) and trails.given[edge] > trails.lowest_given:
+                trails.level[edge] = scalar_log2(trails.given[edge]) + state.progress.frame
+                trails.touched[state.progress.touched] = edge
+                state.progress.touched += 1
+    lay(state, -NO_CEILING, NO_CEILING)
 
 
 @inline
@@ -130,13 +171,14 @@ def _near_edge(graph: Graph, heads: NDArray[np.uint32], city: int, slot: int) ->
 
 
 @kernel
-def take_deposits(state: State, near: NDArray[np.int64], far: NDArray[np.int64]) -> int:
+def take_deposits(words: NDArray[np.int64], near: NDArray[np.int64], far: NDArray[np.int64]) -> int:
     """Move the deposits out, for other ranks to add to theirs, and return the rows of `far` used.
 
     Those on heads go to `near`, whose places mean the same on every rank. The few others go to
     `far`, as (edge, amount).
     """
-    graph, trails, heads = pointers((state.graph, state.trails, state.castes[0].head_city))
+    state = thaw(words, State)
+    graph, trails, heads = state.graph, state.trails, state.castes[0].head_city
     for city in range(graph.cities):
         for slot in range(graph.heads):
             edge = _near_edge(graph, heads, city, slot)
@@ -152,9 +194,12 @@ def take_deposits(state: State, near: NDArray[np.int64], far: NDArray[np.int64])
 
 
 @kernel
-def give_deposits(state: State, near: NDArray[np.int64], far: NDArray[np.int64]) -> None:
+def give_deposits(
+    words: NDArray[np.int64], near: NDArray[np.int64], far: NDArray[np.int64]
+) -> None:
     """Put back the deposits of all ranks."""
-    graph, trails, heads = pointers((state.graph, state.trails, state.castes[0].head_city))
+    state = thaw(words, State)
+    graph, trails, heads = state.graph, state.trails, state.castes[0].head_city
     touched = 0
     for city in range(graph.cities):
         for slot in range(graph.heads):

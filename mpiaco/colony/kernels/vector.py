@@ -1,7 +1,7 @@
 """Vectors of eight lanes for numba, as LLVM IR that lowers to AVX-512, AVX2, SSE or NEON.
 
 The width is the same on every CPU, and so are the results. Arithmetic and comparisons are the
-usual operators, and a scalar operand stands in every lane. Memory is reached through `pointers`.
+usual operators, and a scalar operand stands in every lane. Memory is reached through pointers.
 """
 
 import functools
@@ -123,32 +123,14 @@ for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
     _define(getattr(operator, _name), functools.partial(_comparison, _symbol), compares=True)
 
 
-def _as_pointers(kind: Any) -> Any:
-    if isinstance(kind, types.Array):
-        return types.CPointer(kind.dtype)
-    if isinstance(kind, types.BaseTuple):
-        members = [_as_pointers(member) for member in kind]
-        return types.BaseTuple.from_types(members, getattr(kind, "instance_class", None))
-    return kind
-
-
 @intrinsic
-def pointers(typing: Any, state: Any) -> Any:
-    """The same nest of tuples, with each array as a bare pointer to its first element.
+def pointer(typing: Any, array: Any) -> Any:
+    """An array's first element, from which an index needs no test for a negative."""
 
-    A pointer is one word where an array is seven, and its index needs no test for a negative.
-    """
+    def body(context: Any, builder: Any, value: Any) -> Any:
+        return context.make_array(array)(context, builder, value).data
 
-    def body(context: Any, builder: Any, value: Any, kind: Any = state) -> Any:
-        if isinstance(kind, types.Array):
-            return context.make_array(kind)(context, builder, value).data
-        if isinstance(kind, types.BaseTuple):
-            pairs = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
-            members = [body(context, builder, *pair) for pair in pairs]
-            return context.make_tuple(builder, _as_pointers(kind), members)
-        return value
-
-    return _emits(_as_pointers(state), (state,), body)
+    return _emits(types.CPointer(array.dtype), (array,), body)
 
 
 @intrinsic
@@ -167,7 +149,7 @@ def load(typing: Any, data: Any, start: Any) -> Any:
     """data[start : start + 8]"""
 
     def body(context: Any, builder: Any, at: Any, by: Any) -> Any:
-        return builder.load(_address(builder, at, by), align=4)
+        return builder.load(_address(builder, at, by), align=2)
 
     return _emits(VectorType(data.dtype), (data, types.intp), body)
 
@@ -195,6 +177,28 @@ def gather(typing: Any, data: Any, places: Any, start: Any) -> Any:
         return _assemble(builder, values)
 
     return _emits(VectorType(data.dtype), (data, places, types.intp), body)
+
+
+@intrinsic
+def take(typing: Any, data: Any, places: Any) -> Any:
+    """data[places], for a vector of places."""
+
+    def body(context: Any, builder: Any, at: Any, indices: Any) -> Any:
+        chosen = (builder.extract_element(indices, _I32(lane)) for lane in range(LANES))
+        return _assemble(builder, [builder.load(builder.gep(at, [place])) for place in chosen])
+
+    return _emits(VectorType(data.dtype), (data, places), body)
+
+
+@intrinsic
+def prefetch(typing: Any, data: Any, place: Any) -> Any:
+    """Start to bring data[place] into the cache. The place need not exist."""
+
+    def body(context: Any, builder: Any, at: Any, by: Any) -> None:
+        address = builder.bitcast(builder.gep(at, [by]), cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+
+    return _emits(types.void, (data, types.intp), body)
 
 
 @intrinsic
@@ -344,12 +348,12 @@ def view(typing: Any, vector: Any, dtype: Any) -> Any:
 
 @intrinsic
 def convert(typing: Any, vector: Any, dtype: Any) -> Any:
-    """The same numbers as floats, integers as narrower ones, or a mask as 0 and 1."""
+    """The same numbers as floats, as integers of another size, or a mask as 0 and 1."""
     source, result = vector.dtype, VectorType(dtype.instance_type)
     if source == types.boolean:
         instruction = "zext"
     elif isinstance(result.dtype, types.Integer):
-        instruction = "trunc"
+        instruction = "trunc" if source.bitwidth > result.dtype.bitwidth else "zext"
     elif isinstance(source, types.Integer):
         instruction = "sitofp" if source.signed else "uitofp"
     else:

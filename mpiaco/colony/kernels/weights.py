@@ -1,20 +1,19 @@
 """The tables of weights that ants choose from, kept in step with the trails.
 
 Weights are float32, with each row scaled so that its greatest lies a little under 2**TOP. Those too
-small to store are zero; where only such edges are left, `exact_logs` gives their true sizes.
+small to store are zero; where only such edges are left, `careful` finds their true sizes.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.elementary import exp2_parts, log2, scalar_exp2
-from mpiaco.colony.kernels.sets import CitySet, fill, toggle, word_of
+from mpiaco.colony.kernels.sets import CitySet, fill, toggle
 from mpiaco.colony.kernels.state import BLOCK, GROUP, Graph, Scratch, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
     convert,
-    gather,
     lane,
     lane_max,
     lane_min,
@@ -68,37 +67,41 @@ def scaled(mantissa: Vector, exponent: Vector) -> Vector:
 @routine
 def reset(graph: Graph, table: Weights, scratch: Scratch) -> None:
     """Weigh every edge at level 0, and make the nearest cities the heads."""
-    n, width = graph.cities, graph.width
+    n, distance = graph.cities, scratch.values
+    columns = graph.heads if graph.listed else n
     for city in range(n):
-        distance = scratch.values
-        closest = graph.distance[city * n + graph.nearest[city * width]]
+        heads, rest = (
+            shifted(table.head_city, city * graph.width),
+            shifted(table.rest, city * graph.words),
+        )
+        fill(rest, graph.words, -1)
+        for other in range(n, (n + GROUP - 1) // GROUP * GROUP):
+            toggle(rest, other)
+        for slot in range(graph.width):
+            heads[slot] = n
+            if slot < graph.heads:
+                heads[slot] = graph.order[city * graph.order_stride + slot]
+                toggle(rest, signed(heads[slot]))
+
+        closest = graph.distance[city * n + heads[0]]
         store(distance, graph.stride - LANES, splat(closest))
-        for other in range(n):
-            distance[other] = graph.distance[city * n + other]
-        distance[city] = closest
+        for column in range(columns):
+            distance[column] = graph.distance[
+                city * n + (signed(heads[column]) if graph.listed else column)
+            ]
+        if not graph.listed:
+            distance[city] = closest
         peak = log_weights(graph, table, splat(0.0), splat(closest))
         table.scale[city] = lane(exp2_parts(peak)[1], 0) - TOP
         row = shifted(table.weight, city * graph.stride)
         for first in range(0, graph.stride, LANES):
-            mantissa, exponent = exp2_parts(
-                log_weights(graph, table, splat(0.0), load(distance, first))
-            )
+            logs = log_weights(graph, table, splat(0.0), load(distance, first))
+            mantissa, exponent = exp2_parts(logs)
             store(row, first, scaled(mantissa, exponent - table.scale[city]))
-        row[city] = 0.0
-        for other in range(n, graph.stride):
-            row[other] = 0.0
-
-        rest = shifted(table.rest, city * graph.words)
-        fill(rest, graph.words)
-        for other in range(n, (n + GROUP - 1) // GROUP * GROUP):
-            toggle(rest, other)
-        for slot in range(city * width, (city + 1) * width):
-            head = signed(graph.nearest[slot])
-            table.head_city[slot], table.head_word[slot] = head, word_of(head)
-            table.head_weight[slot] = row[head] if head < n else 0.0
-            if head < n:
-                toggle(rest, head)
-        table.head_weight[(city + 1) * width - 1] = _SLACK
+        for column in range(columns, graph.stride):
+            row[column] = 0.0
+        if not graph.listed:
+            row[city] = 0.0
 
 
 @routine
@@ -109,23 +112,23 @@ def rescale(graph: Graph, table: Weights, city: int, exponent: int) -> None:
     """
     drop = (exponent - TOP - table.scale[city] + 31) // 32 * 32
     table.scale[city] += drop
-    for data, size in ((table.weight, graph.stride), (table.head_weight, graph.width)):
-        for first in range(city * size, (city + 1) * size, LANES):
-            store(data, first, scaled(convert(load(data, first), np.float64), splat(-drop)))
-    table.head_weight[(city + 1) * graph.width - 1] = _SLACK
+    for first in range(city * graph.stride, (city + 1) * graph.stride, LANES):
+        weight = convert(load(table.weight, first), np.float64)
+        store(table.weight, first, scaled(weight, splat(-drop)))
 
 
 @inline
 def set_weight(graph: Graph, table: Weights, here: int, there: int, weight: np.float32) -> None:
-    table.weight[here * graph.stride + there] = weight
     if graph.listed:
         for slot in range(here * graph.width, (here + 1) * graph.width, LANES):
             match = load(table.head_city, slot) == there
-            store(table.head_weight, slot, where(match, weight, load(table.head_weight, slot)))
+            store(table.weight, slot, where(match, weight, load(table.weight, slot)))
+    else:
+        table.weight[here * graph.stride + there] = weight
 
 
 @inline
-def heaviest(graph: Graph, row: NDArray[np.float32], among: CitySet) -> tuple[int, float, float]:
+def _heaviest(graph: Graph, row: NDArray[np.float32], among: CitySet) -> tuple[int, float, float]:
     """The first city of greatest weight in a set, that weight, and the set's total weight."""
     total = best = splat(np.float32(0))
     best_first = splat(np.int32(0))
@@ -151,7 +154,7 @@ def promote_heaviest(graph: Graph, table: Weights) -> None:
     for city in range(graph.cities):
         row = shifted(table.weight, city * graph.stride)
         rest = shifted(table.rest, city * graph.words)
-        first = city * graph.width
+        first = city * LANES
         for slot in range(first, first + graph.heads):
             table.head_weight[slot] = row[table.head_city[slot]]
         while True:
@@ -159,52 +162,27 @@ def promote_heaviest(graph: Graph, table: Weights) -> None:
             for slot in range(first + 1, first + graph.heads):
                 if table.head_weight[slot] < table.head_weight[lightest]:
                     lightest = slot
-            other, weight, total = heaviest(graph, row, rest)
+            other, weight, total = _heaviest(graph, row, rest)
             if weight <= table.head_weight[lightest]:
                 break
             toggle(rest, signed(table.head_city[lightest]))
             toggle(rest, other)
-            table.head_city[lightest], table.head_word[lightest] = other, word_of(other)
-            table.head_weight[lightest] = weight
-        table.head_weight[first + graph.width - 1] = total * _MARGIN + _SLACK
+            table.head_city[lightest], table.head_weight[lightest] = other, weight
+        table.head_weight[first + LANES - 1] = total * _MARGIN + _SLACK
 
 
 @routine
 def keep_first(graph: Graph, table: Weights) -> None:
-    """Remember the weights at level 0, from which those at the floor follow."""
-    for place in range(graph.cities * graph.stride):
-        table.first_weight[place] = table.weight[place]
-    for slot in range(graph.cities * graph.width):
-        table.first_head_weight[slot] = table.head_weight[slot]
+    """Remember the weights at level 0, from which those at any other level follow."""
+    for place in range(0, graph.cities * graph.stride, LANES):
+        store(table.first_weight, place, load(table.weight, place))
     for city in range(graph.cities):
         table.first_scale[city] = table.scale[city]
 
 
-@inline
-def _lift(
-    weights: NDArray[np.float32],
-    firsts: NDArray[np.float32],
-    root: np.float32,
-    lifted: NDArray[np.float32],
-    size: int,
-) -> None:
-    for first in range(0, size, LANES):
-        store(lifted, first, larger(load(weights, first), load(firsts, first) * root * root))
-
-
-@inline
-def _floor_root(table: Weights, city: int, floor: float) -> np.float32:
-    """The square root of the factor from a row's first weights to those at the floor."""
-    power = table.alpha * floor + (table.first_scale[city] - table.scale[city])
-    return np.float32(scalar_exp2(0.5 * power))
-
-
 @routine
 def raise_to_floor(graph: Graph, table: Weights, floor: float) -> None:
-    """Apply the lower limit of MMAS to the weights that ants choose from at every step."""
-    data, firsts, size = table.weight, table.first_weight, graph.stride
-    if graph.listed:
-        data, firsts, size = table.head_weight, table.first_head_weight, graph.width
+    """Apply the lower limit of MMAS to the weights."""
     rise = signed(min(table.alpha * floor, 2.0**50)) + 1
     rescaled, root = -1, np.float32(0)
     for city in range(graph.cities):
@@ -212,39 +190,7 @@ def raise_to_floor(graph: Graph, table: Weights, floor: float) -> None:
             rescale(graph, table, city, table.first_scale[city] + rise + TOP)
         if table.scale[city] - table.first_scale[city] != rescaled:
             rescaled = table.scale[city] - table.first_scale[city]
-            root = _floor_root(table, city, floor)
-        row = shifted(data, city * size)
-        _lift(row, shifted(firsts, city * size), root, row, size)
-
-
-@routine
-def full_row(
-    graph: Graph, table: Weights, floor: float, city: int, spare: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """A city's weights to all cities. Beyond a candidate list, the floor is applied only here."""
-    row = shifted(table.weight, city * graph.stride)
-    if floor == NO_FLOOR or not graph.listed:
-        return row
-    firsts = shifted(table.first_weight, city * graph.stride)
-    _lift(row, firsts, _floor_root(table, city, floor), spare, graph.stride)
-    return spare
-
-
-@routine
-def exact_logs(
-    graph: Graph,
-    table: Weights,
-    levels: NDArray[np.float64],
-    floor: float,
-    city: int,
-    count: int,
-    scratch: Scratch,
-) -> None:
-    """Put in `scratch.values` the log2 weights from a city to the first of `scratch.cities`."""
-    for place in range(count + LANES):
-        other = signed(scratch.cities[min(place, count - 1)])
-        scratch.numbers[place] = edge_number(graph, city, other)
-    for first in range(0, count, LANES):
-        level = larger(gather(levels, scratch.numbers, first), floor)
-        distance = gather(graph.distance, scratch.numbers, first)
-        store(scratch.values, first, log_weights(graph, table, level, distance))
+            root = np.float32(scalar_exp2(0.5 * (table.alpha * floor - rescaled)))
+        for first in range(city * graph.stride, (city + 1) * graph.stride, LANES):
+            lowest = load(table.first_weight, first) * root * root
+            store(table.weight, first, larger(load(table.weight, first), lowest))

@@ -1,0 +1,114 @@
+"""What every choice rule does with a batch of ants: place them, and draw for eight at a time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpiaco.colony.kernels.random import GOLDEN, draw
+from mpiaco.colony.kernels.sets import fill
+from mpiaco.colony.kernels.state import Ants, State
+from mpiaco.colony.kernels.vector import (
+    LANES,
+    Vector,
+    columns,
+    convert,
+    count_bits,
+    lane_numbers,
+    load,
+    mask_bits,
+    pointer,
+    shifted,
+    splat,
+    store,
+    view,
+)
+from mpiaco.jit import inline, routine
+
+SEED_DRAWS = 3
+"""An ant's stream gives its start and its generator, then two draws a step, then one more each."""
+
+_UNDER_ONE = 1 - 2.0**-24
+"""A positive float32 times this is less than itself."""
+_SET_LANES = np.array(
+    [sorted(range(LANES), key=lambda lane: not mask >> lane & 1) for mask in range(1 << LANES)],
+    dtype=np.uint32,
+).ravel()
+"""For each mask, the lanes that are set, followed by the others."""
+
+Sums = tuple[Vector, ...]
+
+
+@routine
+def place(state: State, first_ant: int, count: int) -> None:
+    """Put ants on their first cities."""
+    graph, ants, progress = state.graph, state.ants, state.progress
+    stream = draw(progress.seed, progress.iteration)
+    for first in range(0, count, LANES):
+        numbers = convert(lane_numbers() + (first_ant + first), np.uint64)
+        keys = draw(numbers * GOLDEN + stream, 0)  # `ant_key`, for eight ants
+        store(ants.key, first, keys)
+        start = convert(((draw(keys, 0) >> 24) * graph.cities) >> 40, np.uint32)
+        if state.rules.start >= 0:
+            start = splat(np.uint32(state.rules.start))
+        store(ants.tour, first, start)
+        store(ants.tour, graph.cities * ants.batch + first, start)
+        bits = draw(keys, 1)
+        store(ants.generator, first, convert(bits, np.uint32))
+        store(ants.generator, ants.batch + first, convert(bits >> 32, np.uint32))
+        store(ants.generator, 2 * ants.batch + first, convert(draw(keys, 2), np.uint32))
+    fill(shifted(ants.open, 0), count * graph.words, -1)
+
+
+@inline
+def fractions(bits: Vector) -> Vector:
+    """Numbers in [0, 1) from random 32-bit words."""
+    return convert(view(bits >> 1, np.int32), np.float32) * (_UNDER_ONE * 2.0**-31)
+
+
+@inline
+def _sfc32(a: Vector, b: Vector, c: Vector, counter: int) -> tuple[Vector, Vector, Vector, Vector]:
+    """One step of Doty-Humphrey's generator, from PractRand: its output, and its next state."""
+    bits = a + b + counter
+    return bits, b ^ (b >> 9), c + (c << 3), ((c << 21) | (c >> 11)) + bits
+
+
+@inline
+def two_fractions(ants: Ants, first: int, step: int) -> tuple[Vector, Vector]:
+    """Two random numbers for each of eight ants."""
+    words, second, third = ants.generator, first + ants.batch, first + 2 * ants.batch
+    one, a, b, c = _sfc32(load(words, first), load(words, second), load(words, third), 2 * step)
+    other, a, b, c = _sfc32(a, b, c, 2 * step + 1)
+    store(words, first, a)
+    store(words, second, b)
+    store(words, third, c)
+    return fractions(one), fractions(other)
+
+
+@inline
+def running_sums(offer: NDArray[np.float32], start: int) -> Sums:
+    """For eight ants with eight weights each: their first weights, their first two, and so on."""
+    a, b, c, d, e, f, g, h = columns(offer, start)
+    b += a
+    c += b
+    d += c
+    e += d
+    f += e
+    g += f
+    return a, b, c, d, e, f, g, g + h
+
+
+@inline
+def passed(sums: Sums, count: int, point: Vector) -> Vector:
+    """How many of the first `count` sums each ant's point lies beyond. It never ends on a zero."""
+    beyond = splat(np.uint32(0))
+    for k in range(LANES):
+        if k < count:
+            beyond += convert(sums[k] <= point, np.uint32)
+    return beyond
+
+
+@inline
+def enlist(ants: Ants, waiting: int, first: int, count: int, mask: Vector) -> int:
+    """Add the masked among eight ants to those that wait, and return how many do."""
+    lanes = mask_bits(mask & (lane_numbers() < count - first))
+    store(ants.waiting, waiting, load(pointer(_SET_LANES), lanes * LANES) + first)
+    return waiting + count_bits(lanes)

@@ -1,0 +1,139 @@
+"""A nest of named tuples, handed to kernels as one pointer.
+
+numba passes a tuple as all its members, which for a colony is a hundred arguments to every call.
+`Frozen` writes the members into a table of 64-bit words instead, and in a kernel `thaw` gives that
+table the tuple's attributes. An array becomes a bare pointer, and so is read as flat.
+"""
+
+import functools
+import operator
+import struct
+import typing
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    register_model,
+    type_callable,
+)
+
+_WORD = ir.IntType(64)
+
+
+class Frozen:
+    """The table for a nest. It keeps the nest's arrays alive."""
+
+    def __init__(self, nest: tuple[Any, ...]) -> None:
+        self._nest = nest
+        self.words = np.frombuffer(b"".join(_words(nest, type(nest))), np.int64)
+
+
+def _words(value: Any, hint: Any) -> Iterator[bytes]:
+    if isinstance(value, tuple):
+        hints = typing.get_args(hint) or _hints(hint).values()
+        for member, member_hint in zip(value, hints, strict=True):
+            yield from _words(member, member_hint)
+    elif isinstance(value, np.ndarray | np.void):
+        array = value.base if isinstance(value, np.void) else value
+        kind = _numba_type(hint)
+        assert array.flags.c_contiguous
+        assert numba.from_dtype(array.dtype) == (kind if array.dtype.names else kind.dtype)
+        yield struct.pack("Q", array.ctypes.data)
+    else:
+        yield struct.pack("d" if hint is float else "q", value)
+
+
+@functools.cache
+def _hints(nest: type) -> dict[str, Any]:
+    return typing.get_type_hints(nest, include_extras=True)
+
+
+class _NestType(types.Type):
+    """A pointer to `count` nests in a row."""
+
+    def __init__(self, nest: type, count: int = 1) -> None:
+        self.nest, self.size = nest, 0
+        self.members: dict[str, tuple[int, Any]] = {}
+        for name, hint in _hints(nest).items():
+            kind = _numba_type(hint)
+            self.members[name] = self.size, kind
+            self.size += kind.size * kind.count if isinstance(kind, _NestType) else 1
+        self.count = count
+        super().__init__(name=f"frozen({nest.__module__}.{nest.__name__} x {count})")
+
+
+@functools.cache
+def _numba_type(hint: Any) -> Any:
+    """For a number, NDArray[...], a named tuple, several alike, or Annotated[Any, record dtype]."""
+    if hint in (int, float, bool):
+        return numba.typeof(hint())
+    if hasattr(hint, "_fields"):
+        return _NestType(hint)
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is tuple:
+        return _NestType(arguments[0], len(arguments))
+    if origin is Annotated:
+        return numba.from_dtype(arguments[1])
+    (scalar,) = typing.get_args(arguments[-1]) or arguments
+    return types.CPointer(numba.from_dtype(np.dtype(scalar)))
+
+
+@register_model(_NestType)
+class _NestModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _NestType) -> None:
+        super().__init__(manager, kind, _WORD.as_pointer())
+
+
+@intrinsic
+def thaw(typing_context: Any, words: Any, nest: Any) -> Any:
+    """The named tuple of class `nest` that `Frozen.words` holds."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(words)(context, builder, values[0]).data
+
+    return _numba_type(nest.instance_class)(words, nest), emit
+
+
+@infer_getattr
+class _Members(AttributeTemplate):
+    key = _NestType
+
+    def generic_resolve(self, kind: _NestType, name: str) -> Any:
+        return kind.members[name][1] if name in kind.members else None
+
+
+@lower_getattr_generic(_NestType)
+def _member(context: Any, builder: Any, kind: _NestType, table: Any, name: str) -> Any:
+    offset, member = kind.members[name]
+    place = builder.gep(table, [_WORD(offset)])
+    if isinstance(member, _NestType):
+        return place
+    stored = _WORD if member == types.boolean else context.get_value_type(member)
+    value = builder.load(builder.bitcast(place, stored.as_pointer()))
+    # No store changes the table, so LLVM may keep the value in a register across any.
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return builder.icmp_unsigned("!=", value, _WORD(0)) if member == types.boolean else value
+
+
+@type_callable(operator.getitem)
+def _type_item(context: Any) -> Any:
+    def typer(kind: Any, position: Any) -> Any:
+        return _numba_type(kind.nest) if isinstance(kind, _NestType) else None
+
+    return typer
+
+
+@lower_builtin(operator.getitem, _NestType, types.Integer)
+def _item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    position = context.cast(builder, values[1], signature.args[1], types.int64)
+    return builder.gep(values[0], [builder.mul(position, _WORD(signature.args[0].size))])
