@@ -9,44 +9,65 @@ from typing import TYPE_CHECKING, Any
 from mpiaco.errors import InputError, Stopped
 
 if TYPE_CHECKING:
-    from mpiaco.problems import Instance, load_instance
+    from mpiaco.problems import Instance, Qap, load_instance
+    from mpiaco.report.eee import eee
+    from mpiaco.report.export import export
+    from mpiaco.report.report import write_report
     from mpiaco.study.compare import compare
-    from mpiaco.study.eee import eee
     from mpiaco.study.evaluate import evaluate
     from mpiaco.study.exploit import exploit
     from mpiaco.study.explore import explore
     from mpiaco.study.markov import markov
+    from mpiaco.study.outside import Outside
     from mpiaco.study.score import score
     from mpiaco.study.solve import solve
+    from mpiaco.study.space import Choice, Range, Space
+    from mpiaco.study.status import status
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Choice",
     "InputError",
     "Instance",
+    "Outside",
+    "Qap",
+    "Range",
+    "Space",
     "Stopped",
     "compare",
     "eee",
     "evaluate",
     "exploit",
     "explore",
+    "export",
     "load_instance",
     "markov",
     "score",
     "solve",
+    "status",
+    "write_report",
 ]
 
 _HOMES = {
     "Instance": "mpiaco.problems",
+    "Qap": "mpiaco.problems",
     "load_instance": "mpiaco.problems",
+    "eee": "mpiaco.report.eee",
+    "export": "mpiaco.report.export",
+    "write_report": "mpiaco.report.report",
     "compare": "mpiaco.study.compare",
-    "eee": "mpiaco.study.eee",
     "evaluate": "mpiaco.study.evaluate",
     "exploit": "mpiaco.study.exploit",
     "explore": "mpiaco.study.explore",
     "markov": "mpiaco.study.markov",
+    "Outside": "mpiaco.study.outside",
     "score": "mpiaco.study.score",
     "solve": "mpiaco.study.solve",
+    "Choice": "mpiaco.study.space",
+    "Range": "mpiaco.study.space",
+    "Space": "mpiaco.study.space",
+    "status": "mpiaco.study.status",
 }
 
 if not TYPE_CHECKING:

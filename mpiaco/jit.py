@@ -4,6 +4,7 @@ There is no fastmath, so LLVM neither reassociates sums nor fuses multiply-adds,
 the same bits on every CPU. Kernels allocate nothing, which frees them from reference counting.
 """
 
+import copy
 import functools
 import hashlib
 import inspect
@@ -15,12 +16,42 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from llvmlite import binding
+from numba.core import codegen, compiler, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _Unbuilt(codegen.JITCodeLibrary):
+    """The IR of a function that only kernels call. It is optimised and built as part of them.
+
+    numba would do both for it alone, and again for every function on the way up. That takes twice
+    as long, and unrolls its loops before their callers' constants are known.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _InnerCompiler(compiler.Compiler):
+    def define_pipelines(self) -> list[Any]:
+        generator = copy.copy(self.state.targetctx.codegen())
+        generator.set_env = lambda name, environment: None  # there is no built code to put it in
+        self.state.library = _Unbuilt(generator, self.state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+_INNER_FLAGS = {**_FLAGS, "no_cpython_wrapper": True, "pipeline_class": _InnerCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -36,21 +67,27 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_FLAGS)(function)
+    return numba.njit(**_INNER_FLAGS)(function)
 
 
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call, and have LLVM copy it into each of them."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)(function)
+    return numba.njit(forceinline=True, **_INNER_FLAGS)(function)
 
 
 @functools.cache
 def _cache_folder(folder: Path) -> str:
     """A cache named after the sources in `folder` and in the folders above it.
 
-    numba alone would miss a change to a callee in another file, and run the old code.
+    numba alone would miss a change to a callee in another file, and run the old code. Each kind of
+    CPU has its own, since numba's index is not safe from two that compile at once on a shared disk.
     """
-    digest = hashlib.sha256()
+    cpu = (
+        numba.config.CPU_NAME,
+        numba.config.CPU_FEATURES,
+        binding.get_host_cpu_features().flatten(),
+    )
+    digest = hashlib.sha256(repr((cpu, binding.get_host_cpu_name())).encode())
     for level in (folder, *folder.parents):
         if level.is_relative_to(_PACKAGE):
             for source in sorted(level.glob("*.py")):

@@ -18,7 +18,7 @@ from mpiaco.colony.layout import Layout, allocate, configure
 from mpiaco.colony.needs import iteration_seconds
 from mpiaco.colony.settings import Settings, resolve
 from mpiaco.problems import Instance
-from mpiaco.runs import Outcome, Tick
+from mpiaco.runs import Outcome, Tick, underway
 from mpiaco.team import Alone, Team
 
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ class _Clock:
 
     def tours(self) -> int:
         return int(min(_PAUSE, max(self._deadline - self._read, 0) / 2) / self.tour_seconds)
+
+    def share_used(self) -> float:
+        return (self._read - self.started) / (self._deadline - self.started)
 
     def note(self, tours: int) -> None:
         now = time.perf_counter()
@@ -88,6 +91,7 @@ class DenseColony:
                 improved_at.append(records.improved_at[:found].copy())
                 improved_to.append(records.improved_to[:found].copy())
                 progress["improvements"] = 0
+            underway.fraction = max(progress["evaluations"] / rules.evaluations, clock.share_used())
             done = progress["evaluations"] == rules.evaluations or progress["best"] <= rules.stop_at
             begin, over = 0, done or clock.interrupted or clock.expired
         hit = progress["best"] <= state.watch.target

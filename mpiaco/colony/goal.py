@@ -21,13 +21,15 @@ class KnownTours:
     @classmethod
     def of(cls, instance: Instance, tours: Iterable[ArrayLike], target: float) -> "KnownTours":
         """These tours, and on symmetric costs their reversals, each counted once."""
-        rows = []
-        for tour in map(instance.checked_tour, tours):
-            if (cost := instance.cost(tour)) > target:
+        cycle, rows = instance.cycle, []
+        for route in map(instance.checked_tour, tours):
+            if (cost := instance.cost(route)) > target:
                 raise InputError(f"a tour of length {cost:g} does not meet the target {target:g}")
-            for way in (tour, tour[::-1]) if instance.symmetric else (tour,):
+            tour = cycle.tour(route)
+            for way in (tour, tour[::-1]) if cycle.instance.symmetric else (tour,):
                 rows.append(np.roll(way, -int(way.argmin())))
-        return cls(target, np.unique(np.array(rows, np.int32).reshape(-1, instance.size), axis=0))
+        table = np.array(rows, np.int32).reshape(-1, cycle.instance.size)
+        return cls(cycle.target(target) or 0.0, np.unique(table, axis=0))
 
 
 @dataclass(frozen=True)

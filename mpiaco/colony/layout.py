@@ -101,11 +101,15 @@ def allocate(layout: Layout, instance: Instance, settings: Settings, goal: Goal)
             key=_zeros(batch, np.uint64),
             generator=_zeros(3 * batch, np.uint32),
             offer=_zeros(batch * width, np.float32),
-            fraction=_zeros(batch, np.float32),
+            fraction=_zeros(2 * batch, np.float32),
+            column_sums=_zeros((batch + _LANES) * _LANES, np.float32),
+            column=_zeros(batch + _LANES, np.uint32),
+            greed=_zeros(batch, np.float32),
             head_sum=_zeros(batch, np.float32),
             rest_bound=_zeros(batch, np.float32),
             slot=_zeros(batch, np.uint32),
             waiting=_zeros(batch + 2 * _LANES, np.uint32),
+            worn_at=_zeros(n, np.int32),
         ),
         records=kernels.Records(
             keep=layout.keep,
@@ -225,8 +229,9 @@ def _weights(layout: Layout) -> kernels.Weights:
         head_city=_zeros(n * layout.width, np.uint32),
         head_weight=_zeros(n * _LANES, np.float32),
         rest=_zeros(n * layout.words, np.int32),
-        first_weight=_zeros(kept * layout.stride, np.float32),
+        first_weight=_zeros(kept * layout.stride + 1, np.float32),
         first_scale=_zeros(kept, np.int64),
+        slot_back=_zeros(kept * layout.width, np.uint32),
     )
 
 

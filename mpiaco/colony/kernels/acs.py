@@ -7,27 +7,24 @@ value times a factor of at most 1, and no row needs rescaling.
 import numpy as np
 from numpy.typing import NDArray
 
-from mpiaco.colony.kernels.ants import SEED_DRAWS
-from mpiaco.colony.kernels.careful import choose_unlisted
+from mpiaco.colony.kernels.ants import SEED_DRAWS, fractions
 from mpiaco.colony.kernels.elementary import scalar_exp2, scalar_log2
-from mpiaco.colony.kernels.listed import USUAL_WIDTH
-from mpiaco.colony.kernels.random import draw, uniform
-from mpiaco.colony.kernels.sets import holds_each, remove
+from mpiaco.colony.kernels.listed import USUAL_WIDTH, draw_fractions, move
+from mpiaco.colony.kernels.random import draw
+from mpiaco.colony.kernels.sets import lowest_bit
 from mpiaco.colony.kernels.state import State, signed
 from mpiaco.colony.kernels.trails import mark
 from mpiaco.colony.kernels.vector import (
     LANES,
-    lane_max,
-    lane_min,
-    lane_numbers,
-    larger,
+    convert,
     load,
+    mask_bits,
     shifted,
     splat,
     store,
     where,
 )
-from mpiaco.colony.kernels.weights import FAINT, edge_number
+from mpiaco.colony.kernels.weights import edge_number
 from mpiaco.jit import inline, routine
 
 
@@ -48,37 +45,48 @@ def _greatest(state: State) -> float:
 
 
 @inline
-def _factors(state: State, trail: float, greatest: float) -> tuple[np.float32, np.float32]:
-    """(trail / greatest)**alpha as a product, since it can pass the range of one float32."""
-    alpha, factor = state.castes[0].alpha, trail * (1 / greatest)
-    if alpha != 1:
-        factor = scalar_exp2(alpha * (scalar_log2(trail) - scalar_log2(greatest)))
-    return np.float32(max(factor, 2.0**-100)), np.float32(min(factor * 2.0**100, 1.0))
+def _factor(state: State, trail: float, greatest: float) -> float:
+    """(trail / greatest)**alpha"""
+    alpha = state.castes[0].alpha
+    if alpha == 1:
+        return trail * (1 / greatest)
+    return scalar_exp2(alpha * (scalar_log2(trail) - scalar_log2(greatest)))
+
+
+@routine
+def _slot_of(state: State, here: int, there: int) -> int:
+    """An edge's place among the weights, or a spare place if it leads to no candidate."""
+    graph, heads = state.graph, state.castes[0].head_city
+    slot = graph.cities * graph.width
+    for first in range(here * graph.width, (here + 1) * graph.width, LANES):
+        match = mask_bits(load(heads, first) == there)
+        slot = first + lowest_bit(match) if match else slot
+    return slot
+
+
+@inline
+def _slot_back(state: State, here: int, there: int) -> int:
+    if state.graph.symmetric_trails:
+        return _slot_of(state, there, here)
+    return state.graph.cities * state.graph.width
 
 
 @inline
 def _pull(
-    state: State, here: int, there: int, rate: float, goal: float, greatest: float, width: int
+    state: State, edge: int, slots: tuple[int, int], rate: float, goal: float, greatest: float
 ) -> None:
     """Move an edge's trail a share `rate` of the way to `goal`."""
-    graph, table = state.graph, state.castes[0]
-    edge = edge_number(graph, here, there)
-    trail = state.trails.level[edge]
+    table, trail = state.castes[0], state.trails.level[edge]
     trail = state.trails.level[edge] = goal if trail == goal else (1 - rate) * trail + rate * goal
-    factor, remainder = _factors(state, trail, greatest)
-    for side in range(2):
-        if side == 0 or graph.symmetric_trails:
-            for slot in range(0, width, LANES):
-                at = here * width + slot
-                weight = load(table.first_weight, at) * factor * remainder
-                match = load(table.head_city, at) == there
-                store(table.weight, at, where(match, weight, load(table.weight, at)))
-            here, there = there, here
+    factor = _factor(state, trail, greatest)
+    for slot in slots:
+        table.weight[slot] = table.first_weight[slot] * factor
 
 
 @routine
 def _reinforce_edge(state: State, here: int, there: int, rate: float, goal: float) -> None:
-    _pull(state, here, there, rate, goal, _greatest(state), state.graph.width)
+    slots = _slot_of(state, here, there), _slot_back(state, here, there)
+    _pull(state, edge_number(state.graph, here, there), slots, rate, goal, _greatest(state))
     mark(state, here, there)
 
 
@@ -88,9 +96,11 @@ def begin(state: State) -> None:
     graph, table, n = state.graph, state.castes[0], state.graph.cities
     for edge in range(n * n):
         state.trails.level[edge] = 1.0
-    factor, remainder = _factors(state, 1.0, _greatest(state))
-    for slot in range(0, n * graph.width, LANES):
-        store(table.weight, slot, load(table.first_weight, slot) * factor * remainder)
+    factor = _factor(state, 1.0, _greatest(state))
+    for here in range(n):
+        for slot in range(here * graph.width, here * graph.width + graph.heads):
+            table.weight[slot] = table.first_weight[slot] * factor
+            table.slot_back[slot] = _slot_back(state, here, signed(table.head_city[slot]))
     for here in range(n if state.trails.highest_given else 0):
         for there in range(n):
             trail = _relative(state, state.trails.given[here * n + there])
@@ -108,58 +118,40 @@ def reinforce(state: State, tour: NDArray[np.int32], length: float) -> None:
 
 
 @routine
-def _draw_slot(offer: NDArray[np.float32], count: int, fraction: float) -> int:
-    total = 0.0
-    for slot in range(count):
-        total += offer[slot]
-    point, total, chosen = fraction * total, 0.0, 0
-    for slot in range(count):
-        total += offer[slot]
-        chosen += total <= point
-    return chosen
-
-
-@inline
-def _choose(state: State, step: int, ant: int, width: int) -> None:
-    graph, ants, table = state.graph, state.ants, state.castes[0]
-    here = shifted(ants.tour, step * ants.batch + ant)
-    row, unvisited = signed(here[0]) * width, shifted(ants.open, ant * graph.words)
-    remove(unvisited, graph.words, signed(here[0]))
-    best, best_slot = splat(np.float32(0)), splat(np.int32(0))
-    for slot in range(0, width, LANES):
-        is_open = holds_each(unvisited, graph.words, load(table.head_city, row + slot))
-        weight = where(is_open, load(table.weight, row + slot), 0.0)
-        store(ants.offer, slot, weight)
-        best_slot = where(weight > best, slot, best_slot)
-        best = larger(weight, best)
-    most = lane_max(best)
-    if most < FAINT:
-        choose_unlisted(state, table, step, ant)
-        return
-    if uniform(draw(ants.key[ant], SEED_DRAWS + 2 * step)) < state.rules.q0:
-        chosen = signed(lane_min(where(best == most, best_slot + lane_numbers(), width)))
+def _move(state: State, step: int, first: int, last: int) -> None:
+    if state.graph.width == USUAL_WIDTH:
+        move(state, state.castes[0], step, (first, last), USUAL_WIDTH, True)
     else:
-        fraction = uniform(draw(ants.key[ant], SEED_DRAWS + 2 * step + 1))
-        chosen = _draw_slot(ants.offer, graph.heads, fraction)
-    here[ants.batch] = table.head_city[row + chosen]
-
-
-@inline
-def _walk(state: State, count: int, width: int) -> None:
-    ants, greatest = state.ants, _greatest(state)
-    for step in range(state.graph.cities):
-        for ant in range(count):
-            if step < state.graph.cities - 1:
-                _choose(state, step, ant, width)
-            here = shifted(ants.tour, step * ants.batch + ant)
-            there = signed(here[ants.batch])
-            _pull(state, signed(here[0]), there, state.rules.xi, 1.0, greatest, width)
+        move(state, state.castes[0], step, (first, last), state.graph.width, True)
 
 
 @routine
 def walk_in_turn(state: State, count: int) -> None:
-    """Build the tours of all the ants, with the local update after each one's step."""
-    if state.graph.width == USUAL_WIDTH:
-        _walk(state, count, USUAL_WIDTH)
-    else:
-        _walk(state, count, state.graph.width)
+    """Build the tours of all the ants, with the local update after each one's step.
+
+    All move at once. Then they wear their edges in turn, and one at a city whose trails have just
+    been worn moves again, by the same draws: as if it had waited for its turn.
+    """
+    graph, ants, table = state.graph, state.ants, state.castes[0]
+    greatest, last = _greatest(state), graph.cities - 1
+    for city in range(graph.cities):
+        ants.worn_at[city] = -1
+    for step in range(graph.cities):
+        here = shifted(ants.tour, step * ants.batch)
+        if step < last:
+            draw_fractions(ants, step, count)
+            for first in range(0, count, LANES):
+                bits = convert(draw(load(ants.key, first), SEED_DRAWS + 2 * step), np.uint32)
+                greedy = fractions(bits) < state.rules.q0
+                store(ants.greed, first, where(greedy, 1.0, splat(np.float32(0))))
+            _move(state, step, 0, count)
+        for ant in range(count):
+            city = signed(here[ant])
+            if ants.worn_at[city] == step and step < last:
+                _move(state, step, ant, ant + 1)
+            there, slot = signed(here[ants.batch + ant]), signed(ants.slot[ant])
+            ants.worn_at[city] = ants.worn_at[there] = step
+            slots = slot, signed(table.slot_back[slot])
+            if table.head_city[slot] != there or step == last:
+                slots = _slot_of(state, city, there), _slot_back(state, city, there)
+            _pull(state, edge_number(graph, city, there), slots, state.rules.xi, 1.0, greatest)

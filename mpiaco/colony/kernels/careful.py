@@ -15,6 +15,7 @@ from mpiaco.colony.kernels.vector import (
     larger,
     load,
     mask_bits,
+    prefetch,
     shifted,
     splat,
     store,
@@ -81,15 +82,15 @@ def choose_carefully(state: State, table: Weights, step: int, ant: int) -> None:
         cities[count] = table.head_city[city * graph.width + slot] if graph.listed else slot
         count += holds(shifted(ants.open, ant * graph.words), signed(cities[count]))
     chosen = _heaviest_place(state, table, city, count)
-    key = draw(ants.key[ant], SEED_DRAWS + 2 * graph.cities + step)
-    if uniform(draw(key, 0)) >= state.rules.q0:
+    if state.rules.deposit_rule != ACS or not ants.greed[ant]:
         peak, total = values[chosen], 0.0
         for first in range(0, count, LANES):
             store(values, first, exp2(load(values, first) - peak))
         for k in range(count):
             total += values[k]
             values[k] = total
-        point, chosen = uniform(draw(key, 1)) * total, 0
+        bits = draw(ants.key[ant], SEED_DRAWS + 2 * graph.cities + step)
+        point, chosen = uniform(bits) * total, 0
         while values[chosen] <= point:
             chosen += 1
     ants.tour[(step + 1) * ants.batch + ant] = cities[chosen]
@@ -107,6 +108,16 @@ def _nearest(state: State, city: int, among: CitySet) -> int:
         first += LANES
 
 
+@inline
+def expect_unlisted(state: State, city: int) -> None:
+    """Ask for the memory that `choose_unlisted` reads first."""
+    graph = state.graph
+    for line in range(4):
+        prefetch(graph.order, city * graph.order_stride + 32 * line)
+    prefetch(state.trails.marked, city * graph.words)
+    prefetch(state.trails.marked, (city + 1) * graph.words - 1)
+
+
 @routine
 def choose_unlisted(state: State, table: Weights, step: int, ant: int) -> None:
     """With no candidate open, an ant takes the open city of greatest weight.
@@ -116,13 +127,17 @@ def choose_unlisted(state: State, table: Weights, step: int, ant: int) -> None:
     graph, ants, cities = state.graph, state.ants, state.scratch.cities
     city = signed(ants.tour[step * ants.batch + ant])
     unvisited, order = shifted(ants.open, ant * graph.words), city * graph.order_stride
+    marked = shifted(state.trails.marked, city * graph.words)
+    count = list_common(unvisited, marked, graph.words, cities)
+    for k in range(count):
+        edge = edge_number(graph, city, signed(cities[k]))
+        prefetch(state.trails.level, edge)
+        prefetch(graph.distance, edge)
     place = _nearest(state, city, unvisited)
     if place < graph.heads:
         choose_carefully(state, table, step, ant)
         return
     chosen = signed(graph.order[order + place])
-    marked = shifted(state.trails.marked, city * graph.words)
-    count = list_common(unvisited, marked, graph.words, cities)
     if count:
         if holds(marked, chosen) and state.rules.deposit_rule == ACS:  # its trails can sink
             for word in range(0, graph.words, LANES):

@@ -108,11 +108,11 @@ def _sum_rest(
 
 @inline
 def _sum_group(members: Vector, row: NDArray[np.float32]) -> Vector:
-    even, odd = where(members < 0, load(row, 0), 0.0), splat(np.float32(0))
-    for k in range(1, LANES):
-        part = where((members << k) < 0, load(row, k * LANES), 0.0)
-        even, odd = part if k == 1 else odd + part, even
-    return even + odd
+    low, high = where(members < 0, load(row, 0), 0.0), where((members << 4) < 0, load(row, 32), 0.0)
+    for k in range(1, 4):
+        low += where((members << k) < 0, load(row, k * LANES), 0.0)
+        high += where((members << (k + 4)) < 0, load(row, 32 + k * LANES), 0.0)
+    return low + high
 
 
 @inline

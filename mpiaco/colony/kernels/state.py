@@ -73,6 +73,8 @@ class Weights(NamedTuple):
     first_weight: NDArray[np.float32]
     """For MMAS and ACS, `weight` as it was on level trails."""
     first_scale: NDArray[np.int64]
+    slot_back: NDArray[np.uint32]
+    """For ACS, the place of the weight that shares each head's trail, or else a spare place."""
 
 
 class Trails(NamedTuple):
@@ -103,13 +105,21 @@ class Ants(NamedTuple):
     key: NDArray[np.uint64]
     generator: NDArray[np.uint32]
     offer: NDArray[np.float32]
-    """(width / 8) x batch x 8: the weights of the heads that are open to each ant."""
-    fraction: NDArray[np.float32]
+    """batch x width: the weights of the heads that are open to each ant."""
+    slot: NDArray[np.uint32]
+    """The place in `head_city` of each ant's chosen head."""
     head_sum: NDArray[np.float32]
     rest_bound: NDArray[np.float32]
-    slot: NDArray[np.uint32]
+    fraction: NDArray[np.float32]
+    """If listed: each ant's draw for a column of `offer`, and then each one's for a row."""
+    column_sums: NDArray[np.float32]
+    column: NDArray[np.uint32]
+    greed: NDArray[np.float32]
+    """ACS: 1 for an ant that takes the heaviest edge at this step, and 0 for one that draws."""
     waiting: NDArray[np.uint32]
     """The ants that must look beyond their heads at this step."""
+    worn_at: NDArray[np.int32]
+    """ACS: the last step at which each city had a trail worn."""
 
 
 class Scratch(NamedTuple):
