@@ -72,7 +72,11 @@ class Cycle:
             metric=EXPLICIT,
             matrix=matrix,
             trails=trails,
-            **dict.fromkeys(("coordinates", "display", "names", "optimum", "optimal_tour")),
+            coordinates=None,
+            display=None,
+            names=None,
+            optimum=None,
+            optimal_tour=None,
         )
 
     def target(self, cost: float | None) -> float | None:

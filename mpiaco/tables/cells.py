@@ -97,7 +97,7 @@ class Column:
     ) -> NDArray[np.float64]:
         """The cells as floats. `spellings` gives numerals for cells that are none."""
         values = None
-        if self.decimal_marks == ".":
+        if self.decimal_marks == "." and not self._grouping:
             with contextlib.suppress(ValueError):
                 values = np.array(self.cells, np.float64)
         if values is None:
@@ -125,16 +125,21 @@ class Column:
         """The cells as `float` reads them."""
         joined = "".join(self.cells)
         used = [mark for mark in ".," if mark in joined]
-        if len(used) < 2 and all(mark in self.decimal_marks for mark in used):
+        if len(used) < 2 and set(used) <= set(self.decimal_marks) - self._grouping:
             numerals = [cell.replace(",", ".") for cell in self.cells]
             with contextlib.suppress(ValueError):
                 sum(map(float, numerals))
                 return numerals
         evidence = set(_evidence([*self.cells, *self.kin]))
-        decimal = {mark for mark, _ in evidence}
-        grouping = {other for _, other in evidence if other} - decimal
-        decimal.update(self.decimal_marks if not decimal else "")
+        decimal = {mark for mark, _ in evidence} or set(self.decimal_marks)
+        grouping = {other for _, other in evidence if other}
+        decimal, grouping = decimal - grouping, grouping - decimal  # Both uses settle nothing.
         return [self._numeral(position, decimal, grouping) for position in range(len(self.cells))]
+
+    @property
+    def _grouping(self) -> set[str]:
+        """The marks that its kin show to separate thousands."""
+        return {other for _, other in _evidence(self.kin) if other}
 
     def _numeral(self, position: int, decimal: set[str], grouping: set[str]) -> str:
         cell = self.cells[position].translate(_SPELLINGS)

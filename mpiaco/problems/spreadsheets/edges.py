@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,8 @@ def _cities(source: Column, destination: Column) -> tuple[list[str], Cities]:
     ends = np.fromiter(map(city_of.__getitem__, cells), np.int64, len(cells)).reshape(-1, 2).T
     seen: dict[str, str] = {}
     for cell, name in spelled.items():
-        twin = seen.setdefault(name.lstrip("0") if numbered else name.casefold().rstrip("."), name)
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        twin = seen.setdefault(name.lstrip("0") if numbered else plain, name)
         if twin != name and len(name) + len(twin) > 2:
             pair = [index[twin], index[name]]
             if not (np.isin(ends, pair).all(axis=0) & (ends[0] != ends[1])).any():

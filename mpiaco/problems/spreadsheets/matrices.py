@@ -67,7 +67,9 @@ def read_matrix(sheet: Sheet, rows: list[Row], name: str) -> Instance:
         raise InputError(f"{sheet.path} has no rows below its header")
     kin = telling(itertools.chain.from_iterable(row.cells[has_side:100] for row in body))
     kind = Column(sheet.path, "the distance", (), (), sheet.decimal_marks(kin), kin)
-    values, lines, labels = [], [], []
+    values: list[Floats] = []
+    lines: list[int] = []
+    labels: list[str] = []
     for row in map(arrange, sheet.rows(body[0].line)):
         check_size(max(len(row.cells) - has_side, len(lines) + 1), MAX_MATRIX_CITIES)
         cells = row.cells[has_side:]
@@ -163,9 +165,9 @@ def _square(sheet: Sheet, rows: list[Floats], lines: list[int], labels: int | No
         starts = rising
     elif (usual := labels or Counter(widths).most_common(1)[0][0]) > n or max(widths) > n:
         if usual == n:
-            row = next(row for row, width in enumerate(widths) if width > n)
+            line, width = next(pair for pair in zip(lines, widths, strict=True) if pair[1] > n)
             raise InputError(
-                f"{sheet.path}, line {lines[row]}: {widths[row]} distances in a matrix of {n} rows"
+                f"{sheet.path}, line {line}: {width} distances in a matrix of {n} rows"
             )
         raise InputError(f"the matrix is {n}x{labels or max(widths)}, not square")
     elif (

@@ -40,6 +40,7 @@ def test_the_way_back_may_have_its_own_row(load):
         ("A,B,5\nB,C,", "line 3: distance is empty"),
         ("A,B,-5", "line 2: distance '-5' is not a number from 0"),
         ("Ash,Elm,5\nelm,Fir,3", "line 3: source 'elm' may be 'Elm'"),
+        ("Ash,Elm,5\n\uff25lm,Fir,3", "line 3: source .* may be 'Elm'"),
         ("".join(f"{i},{i + 1},1\n" for i in range(20_000)), "limit of 20,000"),
     ],
     ids=lambda value: value[:40],

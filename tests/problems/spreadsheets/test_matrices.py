@@ -83,6 +83,7 @@ def test_two_rows_of_two_are_a_matrix_only_with_an_empty_diagonal(load):
         (",P,Q,R|A,1,5,7|B,5,2,3|C,7,3,4", "line"),
         (",7,5|7,0,3|5,3,0", "line 1: these may be labels or distances"),
         (",1,2,3|1,,5,7|2,5,,3|3,7,3,", "line 1: these may be labels or distances"),
+        ("0;1.250,5;7|13.000;0;16.5|7;3;0", "line 2: the distance '13.000' may mean"),
         ("0" + ",1" * 20_001, "limit of 20,000"),
     ],
     ids=lambda value: value[:40],
