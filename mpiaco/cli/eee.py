@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import mpiaco
-from mpiaco.cli import evaluate
+from mpiaco.cli import evaluate, report
 from mpiaco.cli.common import options, output, stages
 from mpiaco.cli.common.progress import Progress
 
@@ -25,10 +25,11 @@ if TYPE_CHECKING:
 @stages.summarising
 @click.option("--dry-run", is_flag=True, help="Time a trial, predict the study, and store nothing.")
 @click.option("--price", type=float, help="With --dry-run: the price of one core-hour.")
+@report.files
 @options.outside
 @options.running
 def command(as_json: bool, **arguments: Any) -> None:
-    """Make a whole study: explore, exploit and evaluate.
+    """Make a whole study: explore, exploit, evaluate and report.
 
     INSTANCE is a file or an embedded name; by default the study's own, or berlin52. A colony option
     fixes that parameter in every stage.

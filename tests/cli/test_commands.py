@@ -34,7 +34,9 @@ def test_json_is_one_object_with_the_promised_keys(cli):
         assert stage["search_seconds"] > 0
         for row in stage["tuples"]:
             assert {"index", "parameters", "costs"} <= row.keys() and len(row["costs"]) == 2
-    whole = printed("eee --samples 1 --explore-runs 2 --runs 2 --confirm-runs 3 --bootstrap 10")
+    whole = printed(
+        "eee --samples 1 --explore-runs 2 --runs 2 --confirm-runs 3 --bootstrap 10 --no-report"
+    )
     assert whole == printed("evaluate --bootstrap 10") and whole["winner"] == stage["winner"]
 
 

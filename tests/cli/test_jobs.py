@@ -10,7 +10,10 @@ import pytest
 from mpiaco.errors import InputError
 from mpiaco.study.store import read_study
 
-STUDY = "eee --sampler random --samples 7 --explore-runs 3 --runs 4 --confirm-runs 5 --bootstrap 50"
+STUDY = (
+    "eee --no-report --sampler random "
+    "--samples 7 --explore-runs 3 --runs 4 --confirm-runs 5 --bootstrap 50"
+)
 
 
 def runs_of(path):

@@ -16,7 +16,13 @@ def same_on_all_ranks(value):
 
 def test_every_rank_gets_the_same_answer_at_every_group_size(tmp_path):
     answers = [
-        mpiaco.eee(study=tmp_path / f"{size}.h5", ranks_per_colony=size, bootstrap=20, **STUDY)
+        mpiaco.eee(
+            study=tmp_path / f"{size}.h5",
+            ranks_per_colony=size,
+            bootstrap=20,
+            report=False,
+            **STUDY,
+        )
         for size in range(1, world().size + 1)
     ]
     assert all(answer.as_json() == answers[0].as_json() for answer in answers)

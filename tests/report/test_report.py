@@ -85,9 +85,18 @@ def test_the_study_is_never_the_output(berlin, tmp_path):
     [
         ("report", "no study"),
         ("report --output a.pdf", "end in .html"),
+        ("eee --output a.h5", "end in .html"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(cli, tmp_path, line, message):
     done = cli(line)
     assert done.returncode == 2 and message in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_eee_ends_with_the_report(cli, tmp_path, parse):
+    sizes = "--explore-runs 1 --runs 1 --confirm-runs 1 --iterations 1"
+    done = cli(f"eee --alpha 1 --beta 2 --rho 0.5 --ants 1 {sizes} --figures pdf --json")
+    assert "results/berlin52.html" in done.stderr
+    assert json.loads(done.stdout)["verdict"] in parse(tmp_path / "results/berlin52.html").text
+    assert (tmp_path / "results/berlin52-files/best-tour.pdf").read_bytes().startswith(b"%PDF")

@@ -11,6 +11,7 @@ import pytest
 import mpiaco
 from mpiaco import InputError, Stopped, parallel
 from mpiaco.colony.algorithms import ALGORITHMS
+from mpiaco.study.eee import eee
 from mpiaco.study.store import Writer, read_study
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -35,7 +36,7 @@ def made(monkeypatch):
 
 def answer(**arguments):
     """A whole study's result, but for its one measured time."""
-    result = mpiaco.eee(**arguments).as_json()
+    result = eee(**arguments).as_json()
     del result["needed"]["seconds"]
     return result
 
@@ -89,7 +90,7 @@ def test_an_extension_makes_only_the_new_runs(made):
 
 
 def test_a_changed_exploration_leaves_no_stale_winner():
-    mpiaco.eee(**WHOLE)
+    eee(**WHOLE)
     mpiaco.explore(**FIRST, runs=5)
     evaluation = mpiaco.evaluate(bootstrap=0)
     assert (evaluation.stage, evaluation.confirmation) == ("explore", None)
@@ -110,7 +111,7 @@ def test_a_changed_exploration_leaves_no_stale_winner():
     ids=str,
 )
 def test_changed_settings_are_refused_by_name_unless_overwriting(change, words):
-    mpiaco.eee(**WHOLE)
+    eee(**WHOLE)
     stored = STUDY.read_bytes()
     with pytest.raises(InputError, match=words):
         mpiaco.explore(study=STUDY, **FIRST | change, runs=2)
@@ -121,7 +122,7 @@ def test_changed_settings_are_refused_by_name_unless_overwriting(change, words):
 
 
 def test_runs_that_were_set_aside_never_mix_with_other_settings():
-    mpiaco.eee(**WHOLE)
+    eee(**WHOLE)
     mpiaco.explore(**FIRST, runs=3)
     with pytest.raises(InputError, match="iterations was 3, now 8"):
         mpiaco.exploit(iterations=8, top=6)
@@ -166,7 +167,7 @@ def test_exploit_refuses_an_unfinished_exploration(monkeypatch):
 
 
 def test_a_stop_after_any_step_of_a_revision_loses_no_run(monkeypatch, made):
-    mpiaco.eee(**WHOLE)
+    eee(**WHOLE)
     before = contents()
     shutil.copy(STUDY, "before.h5")
 
@@ -189,6 +190,6 @@ def test_a_stop_after_any_step_of_a_revision_loses_no_run(monkeypatch, made):
                 break
             except Stopped:
                 made.clear()
-        mpiaco.eee(**WHOLE)
+        eee(**WHOLE)
         assert (contents(), made) == (before, [])
     assert last >= 6

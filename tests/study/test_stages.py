@@ -53,7 +53,7 @@ def test_exploration_ranks_by_mean_where_success_cannot_be_estimated():
 
 
 def test_the_paper_preset_is_the_papers_protocol():
-    evaluation = mpiaco.eee(preset="paper", bootstrap=10)
+    evaluation = mpiaco.eee(preset="paper", bootstrap=10, report=False)
     study = read_study(STUDY)
     for name, tuples, runs, iterations in [("explore", 48, 3, 10), ("exploit", 5, 10, 30)]:
         stage = study.stages[name]
