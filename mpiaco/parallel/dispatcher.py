@@ -1,5 +1,6 @@
 """Rank 0's side of a search: hand out the runs, and pass on what comes back."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -43,7 +44,7 @@ class Dispatcher:
         self.finished_runs = 0
         self._undelivered: list[Outcomes] = []
         self._cut_short: list[Outcome] = []
-        self._delivered = time.monotonic()
+        self._delivered = -math.inf  # A first progress of 0 keeps compilation out of estimates.
         self._halted, self._changed = False, True
 
     @property

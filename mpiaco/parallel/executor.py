@@ -88,8 +88,7 @@ class _Executor:
         """The last call's solvers by identity, each with its key."""
         self._keys_at: dict[int, tuple[int, ...]] = {}
         self._finished_runs = 0
-        job_end = seconds_from("MPIACO_JOB_END", seconds_from("SLURM_JOB_END_TIME", math.inf))
-        self._job_seconds = job_end - _STARTED
+        self._job_seconds = seconds_from("SLURM_JOB_END_TIME", math.inf) - _STARTED
 
     def run(self, table: Table, rows: Rows, size: int, callbacks: Callbacks) -> float:
         here = self._link.world
