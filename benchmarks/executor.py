@@ -20,6 +20,7 @@ from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import messages
 from mpiaco.parallel.dispatcher import Callbacks, Dispatcher
 from mpiaco.parallel.job import Link
+from mpiaco.parallel.local import launcher
 from mpiaco.runs import Batch, Outcome, run_seeds
 from mpiaco.study.store import Stage, claim_study
 
@@ -113,8 +114,14 @@ def study_job(runs):
 
 
 def on(ranks, job, *arguments):
-    launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-    command = [*launcher, sys.executable, "-m", __spec__.name, job.__name__, *map(str, arguments)]
+    command = [
+        *launcher(ranks),
+        sys.executable,
+        "-m",
+        __spec__.name,
+        job.__name__,
+        *map(str, arguments),
+    ]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 

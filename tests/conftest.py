@@ -1,7 +1,6 @@
 import contextlib
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +8,20 @@ from pathlib import Path
 import psutil
 import pytest
 
+from mpiaco.parallel.launch import loopback_only
+from mpiaco.parallel.local import launcher
+
 ROOT = Path(__file__).parent.parent
 
 # Commands that the tests start must import this checkout, from any working directory.
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+os.environ.update(loopback_only())
+
+
+@pytest.fixture(scope="session")
+def mpich():
+    if not Path(sys.executable).with_name("mpichversion").exists():
+        pytest.skip("the mpich extra is not installed")
 
 
 @pytest.fixture(scope="session")
@@ -44,16 +53,14 @@ def cli(in_tmp_path, capsys):
 
 
 @pytest.fixture
-def start(in_tmp_path):
+def start(in_tmp_path, request):
     """Start a command line as a real job of `ranks` ranks, which ends with the test."""
     started = []
 
     def popen(line, ranks=1):
-        command = [sys.executable, "-m", "mpiaco", *shlex.split(line)]
+        command = [*launcher(ranks), sys.executable, "-m", "mpiaco", *shlex.split(line)]
         if ranks > 1:
-            search = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-            mpirun = shutil.which("mpirun", path=search) or pytest.skip("there is no mpirun")
-            command = [mpirun, "-n", str(ranks), *command]
+            request.getfixturevalue("mpich")
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         started.append(psutil.Popen(command, text=True, **pipes))
         return started[-1]

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-TOOLS = Path(sys.executable).parent
+PYTHON = shlex.quote(sys.executable)
 
-pytestmark = pytest.mark.skipif(not (TOOLS / "mpirun").exists(), reason="needs the mpich extra")
+pytestmark = pytest.mark.usefixtures("mpich")
 
 
 @pytest.fixture
@@ -27,9 +27,8 @@ def launcher(tmp_path, in_tmp_path):
     tools.mkdir(parents=True)
     (tools.parent / "pyvenv.cfg").touch()
     for name, script in {
-        "python": 'if [ "$3" = install ]; then echo chatter | tee -a installs; fi',
-        "mpiaco": f'echo rank >>ranks; exec {shlex.quote(sys.executable)} -m mpiaco "$@"',
-        "mpirun": f'exec {shlex.quote(str(TOOLS / "mpirun"))} "$@"',
+        "python": f'[ "$3" = install ] || exec {PYTHON} "$@"; echo chatter | tee -a installs',
+        "mpiaco": f'echo rank >>ranks; exec {PYTHON} -m mpiaco "$@"',
     }.items():
         (tools / name).write_text(f"#!/bin/sh\n{script}\n")
         (tools / name).chmod(0o755)
@@ -67,3 +66,9 @@ def test_ctrl_c_leaves_stdout_to_the_result(launcher):
     assert any("left" in line for line in job.stderr)
     job.send_signal(signal.SIGINT)
     assert json.loads(job.communicate(timeout=60)[0])["stopped"] and job.returncode == 75
+
+
+@pytest.mark.parametrize("line", ["status", "export"])
+def test_commands_that_make_no_runs_get_one_process(launcher, line):
+    start(launcher, line).communicate(timeout=60)
+    assert lines("ranks") == 1

@@ -52,6 +52,12 @@ def limit_threads() -> None:
     os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
 
 
+def loopback_only() -> dict[str, str]:
+    """The settings that keep MPI's network layers, libfabric and UCX, off all other interfaces."""
+    names = ("FI_SOCKETS_IFACE", "FI_TCP_IFACE", "UCX_NET_DEVICES")
+    return dict.fromkeys(names, socket.if_indextoname(1))
+
+
 @functools.cache
 def start() -> World:
     """Start MPI, unless no launcher started this process."""
@@ -61,7 +67,10 @@ def start() -> World:
     if launched == 1 and not unknown_launcher and "mpi4py.MPI" not in sys.modules:
         return _one_process()
 
-    if int(os.environ.get("MPI_LOCALNRANKS", "1")) > _usable(_cpus(0) | _cpus(os.getppid())):
+    neighbours = int(os.environ.get("MPI_LOCALNRANKS", "0"))
+    if neighbours == launched:
+        os.environ.update(loopback_only() | dict(os.environ))
+    if neighbours > _usable(_cpus(0) | _cpus(os.getppid())):
         os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
     try:
         from mpi4py import MPI

@@ -8,7 +8,7 @@ from types import FrameType
 
 from mpiaco.errors import Stopped
 
-_SIGNALS = (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT)
+STOP_SIGNALS = (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT)
 
 
 class _State(threading.local):
@@ -55,7 +55,7 @@ def stop_signals() -> Iterator[None]:
         yield
         return
     in_main = threading.current_thread() is threading.main_thread()
-    theirs = {number: signal.signal(number, _handle) for number in _SIGNALS if in_main}
+    theirs = {number: signal.signal(number, _handle) for number in STOP_SIGNALS if in_main}
     state.listening = True
     try:
         yield

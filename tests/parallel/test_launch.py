@@ -1,11 +1,14 @@
 """Whole jobs, each under its own launcher."""
 
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
+
+from mpiaco.parallel.local import launcher
+
+pytestmark = pytest.mark.usefixtures("mpich")
 
 PRELUDE = """
 import sys
@@ -14,13 +17,9 @@ from tests.parallel.toys import *
 """
 
 
-def launch(program, ranks=None, **environment):
-    if ranks and not shutil.which("mpirun"):
-        pytest.skip("there is no mpirun")
-    launcher = ["mpirun", "-n", str(ranks)] if ranks else []
-    command = [*launcher, sys.executable, "-c", program]
-    # MPICH's launcher then ends the ranks of a job that hangs, which killing it would not do.
-    environment = os.environ | {"MPIEXEC_TIMEOUT": "60"} | environment
+def launch(program, ranks=1, **environment):
+    command = [*launcher(ranks), sys.executable, "-c", program]
+    environment = os.environ | environment
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=90)
 
 
@@ -51,7 +50,6 @@ def test_a_launcher_without_a_library_is_refused():
     assert "InputError: An MPI launcher started this program, but no MPI library" in job.stderr
 
 
-@pytest.mark.skipif(not shutil.which("mpirun"), reason="there is no MPI")
 def test_a_launcher_that_the_library_does_not_know_is_refused():
     job = launch(PRELUDE + "parallel.world()", SLURM_STEP_NUM_TASKS="4")
     assert "InputError: The launcher started 4 processes (SLURM_STEP_NUM_TASKS)" in job.stderr
