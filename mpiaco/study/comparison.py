@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from mpiaco.colony.options import BUDGETS
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
-from mpiaco.problems import is_proven
 from mpiaco.runs import Parameters
+from mpiaco.study.known import fixed_target
 from mpiaco.study.stage import missing_runs
 from mpiaco.study.store import Study
 
@@ -233,13 +233,10 @@ def _contest(study: Study, position: int, runs: dict[int, Outcomes]) -> Contest:
     stage, problems = study.stages[STAGE], study.instances
     indices = range(position, len(stage.tuples), len(problems))
     costs = [runs[index].cost for index in indices]
-    given, optimum = stage.settings["target"], problems[position].optimum
-    target: float | None = None
-    source: str | None = None
-    if (given, optimum) != (None, None) or np.isfinite(costs).any():
-        target, source = choose_target(given, optimum, costs)[:2]
-        if source == "known optimum" and not is_proven(problems[position]):
-            source = "best known"
+    fixed = fixed_target(stage.settings["target"], problems[position])
+    target, source = (
+        choose_target(fixed, costs) if fixed or np.isfinite(costs).any() else (None, None)
+    )
     entries = []
     for name, index in zip(stage.settings["configurations"], indices, strict=True):
         own = runs[index]
