@@ -30,11 +30,11 @@ class Configuration(NamedTuple):
     """The study whose winner lies beneath the options."""
 
     def on(self, problem: Problem, method: Method, shared: Parameters) -> dict[str, Value]:
-        """Its own options, then the shared ones, then the winner's with its budget."""
+        """Its own options, then the winner's with its budget, then the shared ones."""
         if own := [name for name in method.budgets if name in self.options]:
             raise InputError(f"all configurations get one budget: give --{own[0]} for them all")
         winner = _winner(self.study, problem, method) if self.study else {}
-        return {**winner, **shared, **self.options}
+        return {**shared, **winner, **self.options}
 
 
 def read_configurations(given: Configurations, algorithms: Sequence[str]) -> list[Configuration]:

@@ -141,7 +141,9 @@ def test_a_studys_winner_keeps_its_choices_and_gets_the_defaults_of_the_new_inst
     assert entries(found)[0].parameters == {**own, "evaluations": 20}
     assert "confirm" in read_study(study).stages
 
-    tuned, changed = entries(compare("berlin52", [f"a: {study}", f"'{study}' rho=0.125"], runs=2))
+    rivals = [f"a: {study}", f"'{study}' rho=0.125", "eas"]
+    tuned, changed, plain = entries(compare("berlin52", rivals, beta=7, runs=2))
+    assert plain.parameters["beta"] == 7
     assert all(tuned.parameters[name] == winner[name] for name in ("alpha", "beta", "rho"))
     assert tuned.parameters["tau0"] != winner["tau0"]
     assert (changed.parameters["rho"], changed.parameters["beta"]) == (0.125, winner["beta"])
