@@ -32,6 +32,7 @@ def _file(name: str, help: str, multiple: bool = False) -> options.Command:
 @_file("--save-trails", "Write the best run's final trails, as an edge table.")
 @_file("--plot-iterations", "Draw the five best tours of each iteration of the best run.")
 @_file("--study", "Store and resume the runs here.")
+@options.outside
 @options.running
 def command(as_json: bool, plot: Path | None, plot_iterations: Path | None, **given: Any) -> None:
     """Find a short tour.
@@ -60,6 +61,7 @@ def command(as_json: bool, plot: Path | None, plot_iterations: Path | None, **gi
 
 def _describe(solution: Solution, brief: bool) -> None:
     results.describe_score(solution.score, solution.unit)
+    outside = solution.score.kind == "cost"
     if len(solution.costs) > 1:
         costs = solution.costs[solution.costs < float("inf")]
         parts = (
@@ -68,8 +70,14 @@ def _describe(solution: Solution, brief: bool) -> None:
             else []
         )
         if failed := len(solution.costs) - len(costs):
-            parts.insert(0, f"{failed:,} found no route")
+            parts.insert(0, f"{failed:,} {'failed' if outside else 'found no route'}")
         output.say(f"{len(solution.costs):,} runs: {'; of the others, '.join(parts)}")
+    if outside:
+        settings = ", ".join(f"{name} {value}" for name, value in solution.parameters.items())
+        output.say(
+            f"With {settings or 'no parameters'}, in {output.duration(solution.search_seconds)}"
+        )
+        return
     output.say(
         f"Algorithm {solution.parameters['algorithm']}: "
         f"{output.counted(solution.evaluations, solution.score.kind)} "

@@ -1,5 +1,6 @@
-"""Stop a study whose outside solver never works, and store none of its failures."""
+"""Tell of an outside solver's failures. If it never works, stop the study and store nothing."""
 
+import logging
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ class Gate:
         self._receive, self._open = receive, proven
         self._tuples = min(_PATIENCE, len({batch.index for batch in batches}) or _PATIENCE)
         self._held: list[Outcomes] = []
+        self._told = False
 
     def __call__(self, outcomes: Outcomes) -> None:
         self._held.append(outcomes)
@@ -32,8 +34,19 @@ class Gate:
         if self._open:
             self._held = []
             self._receive(held)
+            self._tell(held)
         elif len(held) >= _PATIENCE and len(np.unique(held.index)) >= self._tuples:
             self.close()
+
+    def _tell(self, outcomes: Outcomes) -> None:
+        """Show the first failure at once, while its cause can still be mended."""
+        if self._told or not len(failed := np.flatnonzero(np.isinf(outcomes.cost))):
+            return
+        if said := next(filter(None, map(outcomes.failure, failed)), None):
+            self._told = True
+            logging.getLogger("mpiaco").warning(
+                f"A run failed, and the study goes on. Failed runs rank last. In this one, {said}"
+            )
 
     def close(self) -> None:
         """Raise InputError if every run so far has failed."""

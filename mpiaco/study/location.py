@@ -13,7 +13,7 @@ from mpiaco.study.protocol import DEFAULT_INSTANCE
 from mpiaco.study.revision import instance_change
 from mpiaco.study.store import Study, Writer, claim_study, read_study
 
-__all__ = ["Source", "default_path", "opening", "reading"]
+__all__ = ["Source", "default_instance", "default_path", "opening", "reading"]
 
 
 def default_path(instance: Problem) -> Path:
@@ -32,14 +32,14 @@ def opening(
 
     With an outside `solver`, the instance's file is not parsed.
     """
-    outside = solver is not None
-    given = None if instance is None else load_problem(instance, outside)
+    given = None if instance is None else load_problem(instance, solver is not None)
     if study is None:
-        given = given or _default(outside)
+        given = given or default_instance(solver)
         study = default_path(given)
     with claim_study(Path(study)) as writer:
         if given is None:
-            given = _as_it_is_now(writer.instances[0]) if writer.instances else _default(outside)
+            held = writer.instances
+            given = _as_it_is_now(held[0]) if held else default_instance(solver)
         yield writer, given
 
 
@@ -76,8 +76,8 @@ def _default_study(instance: Source) -> Path:
     return default_path(instance if isinstance(instance, Opaque) else load_instance(instance))
 
 
-def _default(outside: bool) -> Problem:
-    if outside:
+def default_instance(solver: object = None) -> Problem:
+    if solver is not None:
         raise InputError("name an INSTANCE for the outside solver: a file, or any word")
     return load_instance(DEFAULT_INSTANCE)
 

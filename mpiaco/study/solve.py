@@ -16,15 +16,16 @@ from mpiaco.colony.solver import Colony
 from mpiaco.errors import InputError, Stopped
 from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import collective
-from mpiaco.problems import Instance, Qap, load_instance, load_tsp, write_solution
+from mpiaco.problems import Instance, load_instance, load_problem, load_tsp, write_solution
 from mpiaco.problems.load import Source
 from mpiaco.problems.positions import positions
 from mpiaco.problems.sources import WithEnds
 from mpiaco.problems.spreadsheets import write_edges
 from mpiaco.runs import Outcome, Parameters, Value
 from mpiaco.study.checks import check_counts, check_output, check_seed_and_target
-from mpiaco.study.location import opening
-from mpiaco.study.methods import method_for
+from mpiaco.study.location import default_instance, opening
+from mpiaco.study.methods import Method, method_for
+from mpiaco.study.outside import Prepared, SolverSource
 from mpiaco.study.protocol import DEFAULT_INSTANCE, DEFAULT_SEED
 from mpiaco.study.score import Score
 from mpiaco.study.setup import given_options, overlay
@@ -104,6 +105,7 @@ def solve(
     save_trails: str | Path | None = None,
     iteration_bests: int | None = None,
     chart: bool = False,
+    solver: SolverSource | None = None,
     study: str | Path | None = None,
     overwrite: bool = False,
     ranks_per_colony: int | None = None,
@@ -116,7 +118,7 @@ def solve(
     those not given suit the instance. Each `output` gets the route: a .csv table, .txt names, or
     else a TSPLIB tour. `save_trails`, an edge table to write, and `iteration_bests`, a number of
     tours, each repeat the best run. Runs are stored only in a given `study`. Ctrl-C returns the
-    best route so far.
+    best route so far. An outside `solver` runs its default configuration, and gives only costs.
     """
     check_counts(runs=runs)
     check_counts(1, 1000, iteration_bests=iteration_bests)
@@ -129,16 +131,19 @@ def solve(
     if start is not None or end is not None or open:
         instance = WithEnds(DEFAULT_INSTANCE if instance is None else instance, start, end, open)
     replays = save_trails is not None or iteration_bests is not None
+    outside = None if solver is None else Prepared(solver)
+    if outside and (outputs or replays or chart):
+        raise InputError("an outside solver gives only a cost: there is no route to write or draw")
     cut_short: list[Outcome] = []
     job = Job(overwrite, ranks_per_colony, progress, cut_short.append)
     with contextlib.ExitStack() as stack:
         if study is None:
-            writer, given = None, DEFAULT_INSTANCE if instance is None else instance
+            writer, given = None, default_instance(outside) if instance is None else instance
         else:
-            writer, given = stack.enter_context(opening(instance, study))
-        problem = load_tsp(given) if replays or chart else load_instance(given)
-        method = method_for(problem)
-        parameters = _parameters(problem, given_options(colony), replays)
+            writer, given = stack.enter_context(opening(instance, study, outside))
+        problem = load_tsp(given) if replays or chart else load_problem(given, bool(outside))
+        method = method_for(problem, outside)
+        parameters = _parameters(method, given_options(colony), replays)
         plan = Plan(
             "solve",
             [problem],
@@ -146,7 +151,7 @@ def solve(
             {0: parameters},
             int(runs or 1),
             DEFAULT_SEED if seed is None else int(seed),
-            binding={"target": target},
+            binding={"target": target, "solver": method.identity},
         )
         outcomes, seconds, stop = _search(writer, plan, job)
 
@@ -158,11 +163,13 @@ def solve(
             "missing edge. There may be none; --time or --runs searches for longer"
         )
     score = Score.of(problem, cost)
+    if outside:
+        score = replace(score, kind="cost")
     result = Solution(score, tour, outcomes.cost, parameters, evaluations, seconds, bool(stop))
-    if isinstance(problem, Instance):
+    if isinstance(problem, Instance) and not outside:
         result = _as_route(result, problem, chart)
     for path in outputs:
-        write_solution(path, problem, result.solution)
+        write_solution(path, load_instance(problem), result.solution)
     if replays and stop:
         logging.getLogger("mpiaco").warning("A stopped search leaves no trails or iterations.")
     elif replays:
@@ -171,9 +178,8 @@ def solve(
     return result
 
 
-def _parameters(problem: Instance | Qap, given: Parameters, dense: bool) -> Parameters:
+def _parameters(method: Method, given: Parameters, dense: bool) -> Parameters:
     """The strongest configuration; if `dense`, of those with a trail on every edge."""
-    method = method_for(problem)
     parameters = method.strongest(given)
     if not dense or parameters["algorithm"] != "focused":
         return parameters
