@@ -58,7 +58,9 @@ class Confirming:
 
 
 def announce(plan: Plan) -> Plan:
-    """Say how long the plan will take, if that is over a minute."""
+    """Say how long the plan will take, if that is over a minute and can be predicted."""
+    if getattr(plan.solvers[0], "unpredictable", False):
+        return plan
     seconds = plan.runs * round_seconds(plan.solvers[0], plan.tuples)
     if (wall := seconds / (cores := parallel.world().cores)) > _LONG_SECONDS:
         logging.getLogger("mpiaco").info(
