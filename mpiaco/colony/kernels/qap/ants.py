@@ -16,9 +16,10 @@ from mpiaco.colony.kernels.qap.exchange import (
     forget,
     weigh_all,
 )
+from mpiaco.colony.kernels.qap.pointers import pointers
 from mpiaco.colony.kernels.qap.state import RECORDS, Colony, Matrices, Rules, Search
 from mpiaco.colony.kernels.random import ant_key, below, draw, uniform
-from mpiaco.colony.kernels.vector import pointers, shifted
+from mpiaco.colony.kernels.vector import shifted
 from mpiaco.jit import inline, kernel, routine
 
 BEGIN, BUILD, COUNT, SEARCH, RETURN, OVER = range(6)
@@ -28,7 +29,7 @@ BEGIN, BUILD, COUNT, SEARCH, RETURN, OVER = range(6)
 def advance(
     matrices: Matrices, search: Search, colony: Colony, rules: Rules, progress: Any, steps: int
 ) -> None:
-    m, s, c = pointers((matrices, search, colony))
+    m, s, c = pointers(matrices), pointers(search), pointers(colony)
     p = progress[0]
     for _ in range(steps):
         if p.phase == SEARCH:
