@@ -3,6 +3,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -84,3 +85,44 @@ def launch(start):
         return subprocess.CompletedProcess(line, job.returncode, *printed)
 
     return run
+
+
+@pytest.fixture
+def runner(in_tmp_path):
+    """Write a shell script as ./runner, and give its path."""
+
+    def write(body, name="runner"):
+        path = Path(name).absolute()
+        path.write_text(f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def living():
+    """Those of the processes listed in a file that are still running, after up to `seconds`."""
+
+    def find(path, seconds=0):
+        deadline = time.monotonic() + seconds
+        while True:
+            found = []
+            for pid in map(int, Path(path).read_text().split()):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                        found.append(pid)
+            if not found or time.monotonic() >= deadline:
+                return found
+            time.sleep(0.02)
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def irace():
+    """The folder in which R's irace package is installed."""
+    for library in ("/usr/lib/R/site-library", "/usr/local/lib/R/site-library"):
+        if (folder := Path(library, "irace")).is_dir():
+            return folder
+    pytest.skip("irace's examples are not installed: Debian has them in r-cran-irace")

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import errno
 import functools
 import math
 import os
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 from mpiaco.outside import warden
@@ -65,7 +67,7 @@ class Child:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            raise Failed(f"it could not be started: {error}") from None
+            raise Failed(f"it could not be started: {error}{_hint(error, words[0])}") from None
         _tell(watcher, self._process.pid)
         self.stdout, self.stderr = bytearray(), bytearray()
         self._selector = selectors.PollSelector()
@@ -152,6 +154,13 @@ class Child:
             else:
                 self._selector.unregister(key.fileobj)
         return [key.fileobj for key in ready]
+
+
+def _hint(error: Exception, program: str) -> str:
+    """The system's message for a script's bad first line speaks only of the script."""
+    if getattr(error, "errno", None) in (errno.ENOENT, errno.ENOEXEC) and Path(program).is_file():
+        return ". A script needs a #! line that names a program, and no Windows line ends"
+    return ""
 
 
 def _shown(printed: bytearray) -> str:
