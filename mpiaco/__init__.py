@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from mpiaco.study.solve import solve
     from mpiaco.study.space import Choice, Range, Space
     from mpiaco.study.status import status
+    from mpiaco.tuning.recommend import recommend
+    from mpiaco.tuning.tune import tune
 
 __version__ = "0.1.0"
 
@@ -43,9 +45,11 @@ __all__ = [
     "export",
     "load_instance",
     "markov",
+    "recommend",
     "score",
     "solve",
     "status",
+    "tune",
     "write_report",
 ]
 
@@ -68,6 +72,8 @@ _HOMES = {
     "Range": "mpiaco.study.space",
     "Space": "mpiaco.study.space",
     "status": "mpiaco.study.status",
+    "recommend": "mpiaco.tuning.recommend",
+    "tune": "mpiaco.tuning.tune",
 }
 
 if not TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Tuning across instances: racing, instance features and clustering."""
