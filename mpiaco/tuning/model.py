@@ -64,13 +64,13 @@ class Model:
         self._owners = owners
         self.log_scales = np.full(dimensions, _USUAL_LOG_SCALE)
         """How fast f changes along each dimension."""
-        self._log_signal, self._noise = _USUAL_LOG_SIGNAL, _USUAL_NOISE
+        self._log_signal, self.noise = _USUAL_LOG_SIGNAL, _USUAL_NOISE
 
     def fit(self, points: Floats, anchors: Ints, evidence: Evidence) -> Belief:
         who, blocks = evidence.who, evidence.blocks
         totals = evidence.totals / (np.sqrt(evidence.squares / evidence.freedom) or 1.0)
         scales, signal = np.exp(self.log_scales)[self._owners], float(np.exp(self._log_signal))
-        noise, scaled = self._noise, points[who] * scales
+        noise, scaled = self.noise, points[who] * scales
         fixed = points[anchors] * scales
         basis, slope = _matern(scaled, fixed)
         among, slope_among = _matern(fixed, fixed)
@@ -105,7 +105,7 @@ class Model:
         self._log_signal = float(_step(np.array(self._log_signal), by_signal))
         left = evidence.freedom * bool(evidence.squares) - fitted @ (totals + residuals)
         spare = max(evidence.freedom - np.vdot(posterior, gram), 0)
-        self._noise = max(round(float((left + _USUAL_NOISE) / (spare + 1)), 3), 0.01)
+        self.noise = max(round(float((left + _USUAL_NOISE) / (spare + 1)), 3), 0.01)
         return belief
 
 

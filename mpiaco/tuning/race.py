@@ -29,6 +29,8 @@ _SURVIVING = 0.2
 _MOST_PLACES = 20
 _FINALISTS = 8
 _ANCHORS = 64
+_TIE, _BEATEN = 1.0, 2.5
+"""How far the default is behind the leader, in standard errors of its mean score."""
 _FAILURE_PENALTY = 3.0
 """In standard deviations of a run's score, for failing every time where others did not."""
 
@@ -73,6 +75,7 @@ class Race:
         self._spread = cube.spread(rng, 20 * self._starting * min(width, 2 * _MOST_PLACES))
         self._model = Model(cube.owners, cube.size)
         self._order: Ints = np.empty(0, np.intp)
+        self._default_behind = 0.0
 
     def plan(self) -> Round:
         number = len(self.rounds)
@@ -84,10 +87,10 @@ class Race:
         elif left <= self._closing:
             self._rank(number - AHEAD + 1)
             finalists = _FINALISTS * (left + 1) // (self._closing + 1)
-            field = self._order[: max(2, min(places, finalists))].tolist()
+            field = self._leaders(max(2, min(places, finalists)))
         else:
             belief = self._rank(number - AHEAD + 1)
-            field = self._order[: max(1, round(_SURVIVING * places))].tolist()
+            field = self._leaders(max(1, round(_SURVIVING * places)))
             daring = min((left - self._closing - 1) / (_COOLING * self.length), 1.0)
             leaders = self._units[self._order]
             self._admit(field, propose(self._cube, leaders, belief, daring, self._rng), places)
@@ -99,10 +102,18 @@ class Race:
         return self.rounds[-1]
 
     def winner(self) -> int:
-        """The best of the last round. A tie goes to the earlier configuration."""
+        """The best of the last round, or the default if that is about as good."""
         self._rank(self.length)
+        if self._default_behind < _TIE and 0 in self.rounds[-1].field:
+            return 0
         finalists = self.rounds[-1].field if self._closing else self._order
         return next(number for number in self._order.tolist() if number in finalists)
+
+    def _leaders(self, count: int) -> list[int]:
+        """The default stays with them until it is clearly behind."""
+        leaders = self._order[:count].tolist()
+        stays = self._default_behind < _BEATEN and 0 not in leaders
+        return [*leaders[: max(count - 1, 1)], 0] if stays else leaders
 
     def _admit(self, field: list[int], units: Floats, places: int) -> Floats:
         """Fill the field from the first of the rows, and give those that were not needed."""
@@ -151,7 +162,10 @@ class Race:
         for _ in range(1 if len(self._order) else 3):
             belief = self._model.fit(self._points[:seen], anchors, evidence)
         failures = np.bincount(who[entry], np.maximum(centred(np.isinf(losses) * 1.0), 0))
-        standing = belief.standing + _FAILURE_PENALTY * failures / np.bincount(who[entry])
+        runs = np.bincount(who[entry])
+        standing = belief.standing + _FAILURE_PENALTY * failures / runs
+        behind = (standing[0] - standing.min()) * math.sqrt(runs[0] / self._model.noise)
+        self._default_behind = round(behind, 3)
         self._order = np.argsort(np.round(standing, 5), kind="stable")
         return belief
 
