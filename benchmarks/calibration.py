@@ -2,8 +2,8 @@
 
     python -m benchmarks.calibration --tsplib FOLDER --pools FOLDER
 
-Each setting is one study, which resumes and may run under mpirun. Its exploitation is the pool that
-replicates are drawn from, and its confirmation gives the truth, counted on other seeds.
+Each setting is one study, a large pool of runs, which resumes and may run on several ranks. A
+replicate draws a few of those runs, and its truth is counted on all the others.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import numpy as np
 
 import mpiaco
 from mpiaco import parallel
-from mpiaco.stats.counting import count_hits
 from mpiaco.study.collect import solver_for
 from mpiaco.study.effort import Confirming
 from mpiaco.study.evaluation import Resampling, TupleEvaluation
@@ -23,32 +22,46 @@ from mpiaco.study.protocol import DEFAULT, DEFAULT_PRECISION
 from mpiaco.study.sample import Sample
 from mpiaco.study.setup import Setup
 
+_DRAWS = 500
+
 
 class Setting(NamedTuple):
     instance: str
     target: float | None
     parameters: dict
-    pool: int
-    truth: int
+    runs: int
 
 
-def colony(alpha, beta, rho, ants, iterations=30):
-    return {"alpha": alpha, "beta": beta, "rho": rho, "ants": ants, "iterations": iterations}
+def colony(alpha, beta, rho, ants, iterations=30, **others):
+    return dict(
+        alpha=alpha, beta=beta, rho=rho, ants=ants, iterations=iterations, candidates=0, **others
+    )
 
 
-RANKED = {"algorithm": "ras", "candidates": 0}
+ELITIST = {"algorithm": "eas", "elitists": 24}
 
 SETTINGS = {
-    "grid 6x6": Setting("6x6", 360, colony(1, 12, 0.5, 16, 3), 10_000, 100_000),
-    "grid 4x5": Setting("4x5", 200, colony(1, 3, 0.5, 16, 3), 10_000, 100_000),
-    "ftv33": Setting("ftv33", None, {**RANKED, **colony(1, 3, 0.5, 16)}, 10_000, 40_000),
-    "eil51": Setting(
-        "eil51", None, {**RANKED, "ranked": 10, **colony(0.9, 2.3, 0.2, 32, 60)}, 10_000, 30_000
-    ),
-    "berlin52 heavy": Setting("berlin52", None, colony(1.571, 1.246, 0.178, 232), 10_000, 30_000),
-    "berlin52 7543": Setting("berlin52", 7543, colony(1.837, 3.141, 0.201, 155), 5000, 30_000),
-    "berlin52 7600": Setting("berlin52", 7600, colony(1, 5, 0.3, 64), 10_000, 30_000),
+    "grid-4x5": Setting("4x5", 200, colony(1, 3, 0.5, 16, 3), 300_000),
+    "grid-6x6": Setting("6x6", 360, colony(1, 12, 0.5, 16, 3), 150_000),
+    "ftv33": Setting("ftv33", None, colony(1, 3, 0.5, 16, algorithm="ras"), 100_000),
+    "eil51": Setting("eil51", None, colony(1, 3, 0.4, 32, 50, **ELITIST), 100_000),
+    "7543-elitist": Setting("berlin52", 7543, colony(1, 4, 0.4, 32, 20, **ELITIST), 80_000),
+    "7543-tuple-11": Setting("berlin52", 7543, colony(1.837, 3.141, 0.201, 155), 40_000),
+    "7600": Setting("berlin52", 7600, colony(1, 5, 0.3, 64), 80_000),
+    "heavy-tail": Setting("berlin52", None, colony(1.571, 1.246, 0.178, 232), 100_000),
 }
+
+
+class Replicate(NamedTuple):
+    covers: bool
+    covers_pool: bool
+    """The other runs' own estimate, which is sharper than their count where hits are rare."""
+    precise: bool
+    by_hazard: bool
+    paper_covers: bool
+    runs: int
+    width: float
+    counting_width: float
 
 
 def load(name, tsplib):
@@ -59,60 +72,58 @@ def load(name, tsplib):
 
 
 def draw(pool, runs, generator):
-    rows = generator.integers(len(pool.costs), size=runs)
-    return Sample(pool.costs[rows], pool.hazards[rows])
+    rows = generator.choice(pool.runs, runs, replace=False)
+    return Sample(pool.sample.costs[rows], pool.sample.hazards[rows])
 
 
-def default_size(evaluation, instance, generator):
+def default_size(pool, seconds, generator):
     """The confirmation that a default study would give this tuple, after a drawn exploitation."""
-    pool = evaluation.winning_tuple
-    solver = solver_for(Setup(instance, 1, None, None, {}), evaluation.known)
-    seconds = solver.predicted_seconds(pool.parameters)
-    earlier = draw(pool.sample, DEFAULT.exploit.runs(DEFAULT.top * seconds), generator)
+    earlier = draw(pool, DEFAULT.exploit.runs(DEFAULT.top * seconds), generator)
     return Confirming().size(DEFAULT, seconds, earlier, pool.target, pool.complete)[0]
 
 
-def calibrate(name, evaluation, instance, replicates):
-    pool, truth = evaluation.winning_tuple, evaluation.confirmation
-    p, mean = truth.counted.p, pool.estimate.p
-    gap = pool.sample.hazards.mean() - p
-    z = gap / np.sqrt(pool.sample.hazards.var() / pool.runs + p * (1 - p) / truth.runs)
-    print(
-        f"\n{name}: {evaluation.known.describe()}\n"
-        f"counted {truth.hits:,} of {truth.runs:,} = {p:.3g}; pool of {pool.runs:,}: {mean:.3g}, "
-        f"z = {z:.1f}, {p * (1 - p) / pool.sample.hazards.var():.3g} times less variance\n"
-        f"{'runs':>8} {'covers count':>13} {'covers pool':>12} {'width / p':>10} "
-        f"{'counting':>9} {'precise':>8} {'paper':>6}"
+def replicate(pool, runs, generator):
+    sample = draw(pool, runs, generator)
+    resampling = Resampling(_DRAWS, 1, int(generator.integers(2**32)))
+    row = TupleEvaluation(0, None, sample, pool.target, resampling, pool.complete)
+    _, low, high = estimate = row.estimate
+    truth = (pool.hits - row.hits) / (pool.runs - runs)
+    by_pool = (pool.estimate.p * pool.runs - estimate.p * runs) / (pool.runs - runs)
+    return Replicate(
+        low <= truth <= high,
+        low <= by_pool <= high,
+        error(estimate) <= DEFAULT_PRECISION,
+        estimate != row.counted,
+        row.bootstrap.one.low <= truth <= row.bootstrap.one.high,
+        runs,
+        (high - low) / truth,
+        (row.counted.high - row.counted.low) / truth,
     )
-    generator = np.random.default_rng(1)
+
+
+def calibrate(name, evaluation, instance, replicates):
+    pool, known = evaluation.winning_tuple, evaluation.known
+    p, sums = pool.counted.p, pool.sample.hazards
+    surplus = (pool.sample.costs <= pool.target) - sums
+    print(
+        f"\n{name}: {known.describe()}\n"
+        f"{pool.hits:,} hits in {pool.runs:,} runs = {p:.4g} +- {pool.hits**-0.5:.1%}; "
+        f"hazard {sums.mean():.4g}, z = {surplus.mean() / surplus.std() * pool.runs**0.5:.1f}, "
+        f"{p * (1 - p) / sums.var():.3g} times less variance\n"
+        "  runs  covers  its pool  width / p  counting's  by hazard  within 20%  paper's covers"
+    )
+    solver = solver_for(Setup(instance, 1, None, None, {}), known)
+    seconds, generator = solver.predicted_seconds(pool.parameters), np.random.default_rng(1)
     for size in (10, 100, None):
-        rows = []
-        for replicate in range(replicates):
-            runs = size or default_size(evaluation, instance, generator)
-            sample = draw(pool.sample, runs, generator)
-            resampling = Resampling(400 if size else 0, 1, replicate)
-            row = TupleEvaluation(0, None, sample, pool.target, resampling, pool.complete)
-            _, low, high = estimate = row.estimate
-            # The pool is the population here, and its own value depends on what is averaged.
-            by_count = estimate == row.counted
-            own = count_hits(pool.costs, pool.target) / pool.runs if by_count else gap + p
-            paper = row.bootstrap.one.low <= p <= row.bootstrap.one.high if size else np.nan
-            rows.append(
-                (
-                    low <= p <= high,
-                    low <= own <= high,
-                    error(estimate) <= DEFAULT_PRECISION,
-                    paper,
-                    runs,
-                    (high - low) / p,
-                    (row.counted.high - row.counted.low) / p,
-                )
-            )
-        counted, pooled, precise, paper = np.mean(rows, axis=0)[:4]
-        runs, width, counting = np.median(rows, axis=0)[4:]
+        rows = [
+            replicate(pool, size or default_size(pool, seconds, generator), generator)
+            for _ in range(replicates)
+        ]
+        share, median = (Replicate(*summary(rows, axis=0)) for summary in (np.mean, np.median))
         print(
-            f"{runs:8,.0f} {counted:13.1%} {pooled:12.1%} {width:10.3g} {counting:9.3g} "
-            f"{precise:8.0%} {f'{paper:.0%}' if size else '-':>6}",
+            f"{median.runs:6,.0f} {share.covers:7.1%} {share.covers_pool:9.1%} "
+            f"{median.width:10.3g} {median.counting_width:11.3g} {share.by_hazard:10.0%} "
+            f"{share.precise:11.0%} {share.paper_covers:15.0%}",
             flush=True,
         )
 
@@ -125,15 +136,15 @@ def main():
     parser.add_argument("settings", nargs="*", default=list(SETTINGS))
     arguments = parser.parse_args()
     for name in arguments.settings:
-        setting, study = SETTINGS[name], arguments.pools / f"{name.replace(' ', '-')}.h5"
+        setting, study = SETTINGS[name], arguments.pools / f"{name}.h5"
         instance = load(setting.instance, arguments.tsplib)
         mpiaco.exploit(
             instance,
             study=study,
             target=setting.target,
             tuples={0: setting.parameters},
-            runs=setting.pool,
-            confirm_runs=setting.truth,
+            runs=setting.runs,
+            confirm_runs=1,
         )
         if arguments.replicates and parallel.world().rank == 0:
             calibrate(name, mpiaco.evaluate(study=study), instance, arguments.replicates)

@@ -79,7 +79,7 @@ def collect(
     complete = proof.complete(shortlist)
     tours = shortlist.tours
     if shortlist.overflows:  # Counting must do most of the work, so spend little on these.
-        tours = tours[: max(1, min(8, 400 // size))]
+        tours = tours[: max(1, min(4, 200 // size))]
     if goal is None:
         shortest = instance.cost(cycle.route(np.array(tours[0], np.int32)))
         goal = Target(shortest, "proven optimum" if complete else "best of a search")
