@@ -44,7 +44,7 @@ def _words(value: Any, hint: Any) -> Iterator[bytes]:
         for member, member_hint in zip(value, hints, strict=True):
             yield from _words(member, member_hint)
     elif isinstance(value, np.ndarray | np.void):
-        array = value.base if isinstance(value, np.void) else value
+        array: Any = value.base if isinstance(value, np.void) else value
         kind = _numba_type(hint)
         assert array.flags.c_contiguous
         assert numba.from_dtype(array.dtype) == (kind if array.dtype.names else kind.dtype)
@@ -63,12 +63,12 @@ class _NestType(types.Type):
 
     def __init__(self, nest: type, count: int = 1) -> None:
         self.nest, self.size = nest, 0
+        self.count: int = count
         self.members: dict[str, tuple[int, Any]] = {}
         for name, hint in _hints(nest).items():
             kind = _numba_type(hint)
             self.members[name] = self.size, kind
             self.size += kind.size * kind.count if isinstance(kind, _NestType) else 1
-        self.count = count
         super().__init__(name=f"frozen({nest.__module__}.{nest.__name__} x {count})")
 
 
