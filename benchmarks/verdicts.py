@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import mpiaco
+from mpiaco.comparing.compare import compare
 from mpiaco.stats.counting import counted
-from mpiaco.study.compare import compare
 
 COLONY = {"algorithm": "as", "ants": 10, "iterations": 5}
 BETA = 3.0

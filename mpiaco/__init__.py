@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from mpiaco.errors import InputError, Stopped
 
 if TYPE_CHECKING:
+    from mpiaco.comparing.compare import compare
     from mpiaco.problems import Instance, Qap, load_instance
     from mpiaco.report.eee import eee
     from mpiaco.report.export import export
     from mpiaco.report.report import write_report
-    from mpiaco.study.compare import compare
     from mpiaco.study.evaluate import evaluate
     from mpiaco.study.exploit import exploit
     from mpiaco.study.explore import explore
@@ -60,7 +60,7 @@ _HOMES = {
     "eee": "mpiaco.report.eee",
     "export": "mpiaco.report.export",
     "write_report": "mpiaco.report.report",
-    "compare": "mpiaco.study.compare",
+    "compare": "mpiaco.comparing.compare",
     "evaluate": "mpiaco.study.evaluate",
     "exploit": "mpiaco.study.exploit",
     "explore": "mpiaco.study.explore",

@@ -1,5 +1,6 @@
-"""Numbers in words, for the terminal and for the report."""
+"""Numbers and names in words, for the terminal and for the report."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 
@@ -31,3 +32,16 @@ def duration(seconds: float) -> str:
         return f"{seconds / 3600:.1f} h"
     days = seconds / 86400
     return f"{days:.0f} days" if days < 1000 else f"{days / 365.25:.2g} years"
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with a number after each that has come before."""
+    seen: Counter[str] = Counter()
+    found = []
+    for name in names:
+        while seen[name]:
+            seen[name] += 1
+            name = f"{name} #{seen[name]}"
+        seen[name] = 1
+        found.append(name)
+    return found

@@ -11,7 +11,7 @@ from mpiaco.cli.common import options, output, plots, results
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
-    from mpiaco.study.comparison import Comparison, Contest
+    from mpiaco.comparing.comparison import Comparison, Contest
 
 _MOST_ROWS = 30
 
@@ -34,14 +34,14 @@ _MOST_ROWS = 30
 def command(as_json: bool, plot: Path | None, **arguments: Any) -> None:
     """Say which of several configurations is better, if any is.
 
-    All get one budget, --evaluations or --time; by default the least of their own. Any other colony
-    option goes to each configuration that does not set it.
+    An INSTANCE may be a folder of them. All configurations get one budget, --evaluations or --time;
+    by default the least of their own. Any other colony option goes to each that does not set it.
 
     \b
       mpiaco compare a280 -c 'as beta=5' -c double --evaluations 5000
       mpiaco compare a.tsp b.tsp -c 'tuned: results/a.h5' -c mmas --time 0.5
     """
-    from mpiaco.study.compare import compare
+    from mpiaco.comparing.compare import compare
 
     plots.check_plot(plot, arguments["study"], *arguments["instances"])
     comparison = compare(progress=Progress(), **arguments)
@@ -66,8 +66,10 @@ def _describe(comparison: Comparison) -> None:
 
 
 def _describe_contest(contest: Contest) -> None:
+    timed = "time" in contest.budget
+    work = ["evaluations"] * timed + ["seconds a run"]
     output.table(
-        ["configuration", "mean", "sd", "median", "min", "hits", "success", "seconds a run"],
+        ["configuration", "mean", "sd", "median", "min", "hits", "success", *work],
         (
             [
                 entry.name,
@@ -77,6 +79,7 @@ def _describe_contest(contest: Contest) -> None:
                 ),
                 entry.hits,
                 _interval(*(output.number(end, 2) for end in entry.success)),
+                *[f"{entry.evaluations:,.0f}"] * timed,
                 output.number(entry.seconds, 2),
             ]
             for entry in contest.entries
@@ -87,7 +90,7 @@ def _describe_contest(contest: Contest) -> None:
 
 
 def _describe_contrasts(comparison: Comparison) -> None:
-    from mpiaco.study.comparison import percent
+    from mpiaco.comparing.comparison import percent
 
     several, names = len(comparison.contests) > 1, comparison.names
     output.table(

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from mpiaco.comparing.comparison import Comparison, Contest
 from mpiaco.outcomes import Outcomes
 from mpiaco.report.style import BLUE, COLOURS, GREY, INK, label, new_figure
-from mpiaco.study.comparison import Comparison, Contest
 
 MOST_PANELS = 6
 _MOST_CONTRASTS = 30

@@ -17,9 +17,8 @@ from mpiaco.problems import Problem, load_problem
 from mpiaco.problems.load import Source
 from mpiaco.problems.opaque import name_of
 from mpiaco.problems.sources import WithEnds
-from mpiaco.study.configurations import distinct
 from mpiaco.tables import quoted, read_table
-from mpiaco.words import counted
+from mpiaco.words import counted, distinct
 
 MOST_INSTANCES = 5000
 

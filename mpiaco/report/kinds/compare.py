@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from mpiaco.comparing.comparison import STAGE, Comparison, stored_comparison
 from mpiaco.report.blocks import Block, Headline, Note, Plot, Section, Table
-from mpiaco.study.comparison import STAGE, Comparison, stored_comparison
 from mpiaco.study.stage import missing_runs
 from mpiaco.study.store import Study
 
@@ -50,10 +50,16 @@ def _entries(comparison: Comparison) -> Table:
     return Table(
         "compare-configurations",
         "Each configuration's costs, its chance of reaching the target with a 95% interval, and "
-        "the mean seconds of its runs.",
-        ["instance", "configuration", *figures, "target", "success", "low", "high", "seconds"],
+        "the mean work of its runs.",
         [
-            [contest.instance, e.name, *e.summary().values(), contest.target, *e.success, e.seconds]
+            *("instance", "configuration", *figures, "target", "success", "low", "high"),
+            *("evaluations", "seconds"),
+        ],
+        [
+            [
+                *(contest.instance, e.name, *e.summary().values(), contest.target, *e.success),
+                *(e.evaluations, e.seconds),
+            ]
             for contest in comparison.contests
             for e in contest.entries
         ],

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 STAGE = "compare"
 
 _MOST_CLAUSES = 6
+_MOST_TIME_RATIO = 1.1
 _UNITS = {"iterations": "iterations", "evaluations": "evaluations", "time": "s"}
 
 
@@ -262,6 +263,12 @@ def _notes(contests: list[Contest], settings: dict[str, Any]) -> Iterator[str]:
             "The configurations differ in local search, which an evaluation does not count. "
             "Give --time to compare them on equal work."
         )
+    timed = [each for each in contests if each.budget.keys() == {"time"}]
+    if timed and (ratio := _time_ratio(worst := max(timed, key=_time_ratio))) > _MOST_TIME_RATIO:
+        yield (
+            f"The times were not equal: on {worst.instance}, one configuration ran {ratio:.2f} "
+            "times as long as another. A run finishes its iteration, so give a longer --time."
+        )
     if any(contest.target_source == "best found" for contest in contests):
         yield (
             "Where no optimum is known the target is the best cost of these runs, which flatters "
@@ -269,6 +276,11 @@ def _notes(contests: list[Contest], settings: dict[str, Any]) -> Iterator[str]:
         )
     if failures := sum(entry.failures for contest in contests for entry in contest.entries):
         yield f"{failures:,} of the runs failed. They rank last, and leave no mean to compare."
+
+
+def _time_ratio(contest: Contest) -> float:
+    seconds = [max(entry.seconds, float(contest.budget["time"])) for entry in contest.entries]
+    return max(seconds) / min(seconds)
 
 
 def _searches(contest: Contest) -> int:

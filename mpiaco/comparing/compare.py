@@ -2,28 +2,28 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from mpiaco.colony.options import BUDGETS
+from mpiaco.comparing.comparison import STAGE, Comparison, stored_comparison
+from mpiaco.comparing.configurations import Configuration, Configurations, read_configurations
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems import Problem, load_problem
 from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_counts, check_seed_and_target
-from mpiaco.study.comparison import STAGE, Comparison, stored_comparison
-from mpiaco.study.configurations import (
-    Configuration,
-    Configurations,
-    distinct,
-    read_configurations,
-)
 from mpiaco.study.location import Source, default_path, opening
 from mpiaco.study.methods import Method, method_for
 from mpiaco.study.outside import Prepared, SolverSource
 from mpiaco.study.protocol import DEFAULT_SEED
 from mpiaco.study.setup import given_options, overlay, varied_names
 from mpiaco.study.stage import Job, Plan, Progress, run_stage
+from mpiaco.tuning.instances import Sources, gather
+from mpiaco.words import distinct
 
 RUNS = 40
 """Enough to find a difference of one standard deviation among up to five configurations."""
@@ -32,7 +32,7 @@ MOST_CONTRASTS = 50_000
 
 @collective
 def compare(
-    instances: Source | Sequence[Source] | None = None,
+    instances: Sources | None = None,
     configurations: Configurations = (),
     *,
     runs: int | None = None,
@@ -48,13 +48,13 @@ def compare(
     """Give each configuration `runs` runs on each instance, and say which is better, if any is.
 
     A configuration is words such as "mmas rho=0.1", a mapping of options, or a study, for its
-    winner. A mapping of configurations names them. Further keywords are options for all of them,
-    among which `evaluations` or `time` is the budget.
+    winner or its tuned parameters. A mapping of configurations names them. Further keywords are
+    options for those that do not set them, and `evaluations` or `time` is the budget of all.
     """
     check_counts(2, runs=runs)
     check_seed_and_target(seed, target)
     options = given_options(shared)
-    problems = _load(instances, solver is not None)
+    problems = _load(instances, solver is not None, study)
     if study is None and problems:
         study = _default_study(problems)
     with opening(problems[0] if problems else None, study, solver) as (writer, first):
@@ -96,17 +96,23 @@ def compare(
     return stored_comparison(writer, seconds)
 
 
-def _load(instances: Source | Sequence[Source] | None, opaque: bool) -> list[Problem]:
+def _load(instances: Sources | None, opaque: bool, study: str | Path | None) -> list[Problem]:
     if instances is None:
         return []
-    sources = [instances] if isinstance(instances, str | os.PathLike | Problem) else instances
+    several = isinstance(instances, Iterable) and not isinstance(instances, str | np.ndarray)
+    sources: Any = instances if several else [instances]
     problems: dict[str, Problem] = {}
-    for source in sources:
-        problem = load_problem(source, opaque)
+    for problem in (each for source in sources for each in _named_by(source, opaque, study)):
         if earlier := problems.get(problem.fingerprint):
             raise InputError(f"{problem.name} is the same instance as {earlier.name}: give it once")
         problems[problem.fingerprint] = problem
     return list(problems.values())
+
+
+def _named_by(source: Source, opaque: bool, study: str | Path | None) -> list[Problem]:
+    if isinstance(source, str | Path) and os.path.isdir(source):  # noqa: PTH112 (never raises)
+        return [member.problem for member in gather(source, (), opaque, [study])[0]]
+    return [load_problem(source, opaque)]
 
 
 def _default_study(problems: list[Problem]) -> Path:
@@ -130,14 +136,12 @@ def _at_one_budget(
 ) -> list[Parameters]:
     """Every option of each configuration. With no budget given, all get the least of their own."""
     budget = {name: shared[name] for name in method.budgets if name in shared}
-
-    def complete(rival: Configuration, budget: Parameters) -> Parameters:
+    own: list[Parameters] = []
+    for rival in rivals:
         try:
-            return method.complete(overlay(rival.on(problem, method, shared), budget))
+            own.append(method.complete(overlay({**shared, **rival.on(problem, method)}, budget)))
         except InputError as error:
             raise InputError(f"in the configuration {rival.name!r}, {error}") from None
-
-    own = [complete(rival, budget) for rival in rivals]
     if "iterations" in budget and len(ants := sorted({each.get("ants", 1) for each in own})) > 1:
         raise InputError(
             f"--iterations is no equal budget for {ants[0]} and {ants[-1]} ants: "
@@ -147,7 +151,7 @@ def _at_one_budget(
         return own
     tours, seconds = (min(column) for column in zip(*map(_limits, own), strict=True))
     budget = {"evaluations": int(tours)} if tours < math.inf else {"time": seconds}
-    return [complete(rival, budget) for rival in rivals]
+    return [method.complete(overlay(parameters, budget)) for parameters in own]
 
 
 def _limits(parameters: Parameters) -> tuple[float, float]:

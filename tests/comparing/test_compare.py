@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 import mpiaco
+from mpiaco.comparing.compare import compare
 from mpiaco.stats.comparison import contrasts
-from mpiaco.study.compare import compare
 from mpiaco.study.store import read_study
+from mpiaco.tuning.recommend import recommend
+from mpiaco.tuning.tune import tune
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -85,6 +87,11 @@ def test_a_budget_of_time_is_the_only_limit():
         assert entry.parameters.keys().isdisjoint(["iterations", "evaluations"])
 
 
+def test_an_iteration_that_outlasts_the_time_is_pointed_out():
+    found = compare("a280", ["as ants=5000", "as ants=1"], time=1e-4, runs=2)
+    assert any("times were not equal: on a280" in note for note in found.notes)
+
+
 @pytest.mark.parametrize(
     "given",
     [
@@ -147,6 +154,19 @@ def test_a_studys_winner_keeps_its_choices_and_gets_the_defaults_of_the_new_inst
     assert all(tuned.parameters[name] == winner[name] for name in ("alpha", "beta", "rho"))
     assert tuned.parameters["tau0"] != winner["tau0"]
     assert (changed.parameters["rho"], changed.parameters["beta"]) == (0.125, winner["beta"])
+
+
+def test_a_tuning_runs_what_it_recommends_for_each_instance_of_a_folder():
+    Path("towns").mkdir()
+    for seed in (1, 2):
+        np.savetxt(f"towns/{seed}.csv", np.random.default_rng(seed).random((12, 2)), delimiter=",")
+    tune("towns", mode="instance", algorithm="as", evaluations=40, budget=200, study="t.h5")
+    found = compare("towns", ["tuned: t.h5", "as"], runs=2)
+    advice = [recommend(f"towns/{seed}.csv", study="t.h5").parameters for seed in (1, 2)]
+    assert advice[0] != advice[1]
+    for contest, parameters in zip(found.contests, advice, strict=True):
+        assert contest.entries[0].parameters.items() >= parameters.items()
+        assert contest.budget == {"evaluations": 40}
 
 
 def test_more_runs_and_more_configurations_keep_what_is_stored():

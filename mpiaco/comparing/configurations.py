@@ -1,10 +1,10 @@
 """The configurations of a comparison: options, or the winners of studies."""
 
+import logging
 import os
 import re
 import shlex
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,9 @@ from mpiaco.study.methods import Method
 from mpiaco.study.protocol import PRESETS
 from mpiaco.study.setup import given_options
 from mpiaco.study.store import Study, read_study
+from mpiaco.tuning.recommend import recommendation
+from mpiaco.tuning.result import is_tuning
+from mpiaco.words import distinct
 
 Given = str | Path | Mapping[str, Value | None]
 """Words such as "mmas rho=0.1", a study's file, or options."""
@@ -29,12 +32,12 @@ class Configuration(NamedTuple):
     study: Study | None
     """The study whose winner lies beneath the options."""
 
-    def on(self, problem: Problem, method: Method, shared: Parameters) -> dict[str, Value]:
-        """Its own options, then the winner's with its budget, then the shared ones."""
+    def on(self, problem: Problem, method: Method) -> dict[str, Value]:
+        """Its own options, over the winner's with its budget."""
         if own := [name for name in method.budgets if name in self.options]:
             raise InputError(f"all configurations get one budget: give --{own[0]} for them all")
         winner = _winner(self.study, problem, method) if self.study else {}
-        return {**shared, **winner, **self.options}
+        return {**winner, **self.options}
 
 
 def read_configurations(given: Configurations, algorithms: Sequence[str]) -> list[Configuration]:
@@ -49,19 +52,6 @@ def read_configurations(given: Configurations, algorithms: Sequence[str]) -> lis
         found = [_read(each, algorithms) for each in given]
     names = distinct(each.name for each in found)
     return [each._replace(name=name) for each, name in zip(found, names, strict=True)]
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each that has come before."""
-    seen: Counter[str] = Counter()
-    found = []
-    for name in names:
-        while seen[name]:
-            seen[name] += 1
-            name = f"{name} #{seen[name]}"
-        seen[name] = 1
-        found.append(name)
-    return found
 
 
 def _read(given: Given, algorithms: Sequence[str]) -> Configuration:
@@ -121,7 +111,12 @@ def _parse(text: str, algorithms: Sequence[str]) -> tuple[dict[str, Value], Stud
 def _winner(study: Study, problem: Problem, method: Method) -> Parameters:
     """What the study chose or fixed. Other options take their defaults for this instance."""
     if "confirm" not in study.stages:
-        raise InputError(f"{study.path} has no winner: run exploit or eee on it first")
+        if not is_tuning(study):
+            raise InputError(f"{study.path} has no winner: run exploit, eee or tune on it first")
+        advice = recommendation(study, problem, method)
+        for note in advice.notes:
+            logging.getLogger("mpiaco").info(f"{study.path}: {note}")
+        return advice.parameters
     settings = study.stages["exploit"].settings
     if (solver := settings.get("solver")) != method.identity:
         ours = "our own colonies"

@@ -1,0 +1,1 @@
+"""Fair comparisons of configurations, which may be the winners of studies and tunings."""
