@@ -15,7 +15,7 @@ from mpiaco.outcomes import Outcomes
 from mpiaco.problems import Problem
 from mpiaco.runs import Batch, Outcome, Parameters, Solver, run_seeds
 from mpiaco.study.checks import MOST_RUNS, check_counts
-from mpiaco.study.failures import Gate
+from mpiaco.study.failures import Gate, probes_first
 from mpiaco.study.revision import revise
 from mpiaco.study.store import Stage, Study, Writer
 
@@ -145,6 +145,8 @@ def _make(
             listener(plan.name, fraction)
 
     outside = any(getattr(solver, "unpredictable", False) for solver in plan.solvers)
+    if outside and not proven:
+        batches = probes_first(batches)
     gate = Gate(receive, batches, proven or not outside)
     report(0.0)
     try:

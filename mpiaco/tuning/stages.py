@@ -156,8 +156,7 @@ class Runner:
                 listener(name, fraction)
 
         with study.recording(name) as record:
-            # A race goes on to further configurations, so the gate waits for its full number.
-            gate = Gate(record, [], self._proven)
+            gate = Gate(record, batches, self._proven)
 
             def receive(outcomes: Outcomes) -> None:
                 if not ledger.received:
