@@ -30,7 +30,7 @@ from mpiaco.study.space import Space
 from mpiaco.study.spacefile import SpaceSource
 from mpiaco.study.stage import Job, Progress, run_stage
 from mpiaco.study.store import Study
-from mpiaco.study.tuples import write_tuples
+from mpiaco.study.tuples import distinct, write_tuples
 
 
 @dataclass(frozen=True)
@@ -170,13 +170,16 @@ def _ranked(study: Study) -> tuple[list[int], dict[int, float]]:
 def best_explored(study: Study, count: int) -> dict[int, Parameters]:
     """The top tuples of a stored exploration, with just the parameters that it varied."""
     stage = study.stages["explore"]
+    order = explored_order(study)
+    if "sampler" in stage.settings:  # A sample of choices repeats itself.
+        order = list(distinct({index: stage.tuples[index] for index in order}))
     return {
         index: {
             name: stage.tuples[index][name]
             for name in stage.settings["varied"]
             if name in stage.tuples[index]
         }
-        for index in explored_order(study)[:count]
+        for index in order[:count]
     }
 
 
@@ -189,7 +192,8 @@ def _sample(
     sampler = sampler or setup.protocol.sampler
     samples = int(samples or _affordable_samples(setup, space, sampler))
     notes = {"sampler": sampler, "samples": samples, "space": space.to_record()}
-    return space.settled(sample(space, sampler, samples, setup.seed)), notes
+    tuples = space.settled(sample(space, sampler, samples, setup.seed))
+    return distinct(tuples) if sampler == "grid" else tuples, notes
 
 
 def _affordable_samples(setup: Setup, space: Space, sampler: str) -> int:

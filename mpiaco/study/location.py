@@ -32,7 +32,12 @@ def opening(
 
     With an outside `solver`, the instance's file is not parsed.
     """
-    given = None if instance is None else load_problem(instance, solver is not None)
+    try:
+        given = None if instance is None else load_problem(instance, solver is not None)
+    except InputError:
+        if solver is None and isinstance(instance, str | Path):
+            _ask_for_solver(Opaque.of(instance), study)
+        raise
     if study is None:
         given = given or default_instance(solver)
         study = default_path(given)
@@ -56,6 +61,15 @@ def reading(instance: Source | None, study: str | Path | None) -> Study:
         if change := instance_change(stored, [load_problem(instance, opaque)]):
             raise InputError(f"{study} is another study: {change}")
     return stored
+
+
+def _ask_for_solver(instance: Opaque, study: str | Path | None) -> None:
+    """Name the true cause, if an instance that we cannot read has a study by an outside solver."""
+    path = default_path(instance) if study is None else Path(study)
+    if path.is_file() and instance.fingerprint in [
+        e.fingerprint for e in read_study(path).instances
+    ]:
+        raise InputError(f"{path} is a study of an outside solver: give that --solver") from None
 
 
 def _is_study(path: Path) -> bool:

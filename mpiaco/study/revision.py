@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
-from mpiaco.problems import Instance
+from mpiaco.problems import Instance, Opaque
 from mpiaco.study.checks import MOST_RUNS
 from mpiaco.study.store import Stage, Study, Writer
 
@@ -60,6 +60,9 @@ def instance_change(study: Study, instances: Sequence[Instance]) -> str | None:
     before, now = ([each.fingerprint for each in side] for side in (study.instances, instances))
     if not before or before == now:
         return None
+    was, is_now = (isinstance(side[0], Opaque) for side in (study.instances, instances))
+    if was != is_now:
+        return f"it was made {'with' if was else 'without'} an outside --solver"
     old, new = (", ".join(each.name for each in side) for side in (study.instances, instances))
     return f"the instance was {old}, now {new}" + (" with other data" if old == new else "")
 

@@ -53,6 +53,14 @@ def write_tuples(path: str | Path, tuples: Mapping[int, Parameters]) -> None:
     write_table(path, ["index", *names], rows)
 
 
+def distinct(tuples: Mapping[int, Parameters]) -> dict[int, Parameters]:
+    """The tuples without any that repeats an earlier one."""
+    first: dict[frozenset[tuple[str, Value]], int] = {}
+    for index, parameters in tuples.items():
+        first.setdefault(frozenset(parameters.items()), index)
+    return {index: tuples[index] for index in first.values()}
+
+
 def read_costs(path: str | Path) -> dict[int, NDArray[np.float64]]:
     """Each index's costs in the order of their rows, from the columns `index` and `cost`."""
     table = read_table(path, required=("index", "cost"))
