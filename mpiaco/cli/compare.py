@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mpiaco.cli.common import options, output, plots, results
+from mpiaco.cli.common import ends, options, output, plots, results
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ _MOST_ROWS = 30
 
 @click.command("compare")
 @click.argument("instances", nargs=-1, metavar="[INSTANCE]...")
+@ends.options
 @click.option(
     "--config",
     "-c",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import mpiaco
-from mpiaco.cli.common import options, output
+from mpiaco.cli.common import ends, options, output
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def _file(name: str, help: str) -> Any:
 
 @click.command("tune")
 @click.argument("instances", nargs=-1, metavar="[INSTANCE]...")
+@ends.options
 @click.option("--test", multiple=True, metavar="PATH", help="An instance or a folder to check on.")
 @click.option("--hold-out", type=float, help="Keep this share of the instances for the check.")
 @click.option(

@@ -14,6 +14,7 @@ from mpiaco.comparing.configurations import Configuration, Configurations, read_
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems import Problem, load_problem
+from mpiaco.problems.sources import City, with_ends
 from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_counts, check_seed_and_target
 from mpiaco.study.location import Source, default_path, opening
@@ -35,6 +36,9 @@ def compare(
     instances: Sources | None = None,
     configurations: Configurations = (),
     *,
+    start: City = None,
+    end: City = None,
+    open: bool = False,
     runs: int | None = None,
     seed: int | None = None,
     target: float | None = None,
@@ -54,10 +58,14 @@ def compare(
     check_counts(2, runs=runs)
     check_seed_and_target(seed, target)
     options = given_options(shared)
-    problems = _load(instances, solver is not None, study)
+    problems = [
+        load_problem(with_ends(each, start, end, open), solver is not None)
+        for each in _load(instances, solver is not None, study)
+    ]
     if study is None and problems:
         study = _default_study(problems)
-    with opening(problems[0] if problems else None, study, solver) as (writer, first):
+    named = problems[0] if problems else with_ends(None, start, end, open)
+    with opening(named, study, solver) as (writer, first):
         problems = problems or [first, *writer.instances[1:]]
         if target is not None and len(problems) > 1:
             raise InputError(f"--target is one instance's cost, and there are {len(problems)}")

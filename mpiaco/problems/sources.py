@@ -18,14 +18,27 @@ from mpiaco.problems.tsplib import read_tsplib
 _TSPLIB = re.compile(r"(?im)^[ \t\"]*(?:\w+_SECTION\W*$|EDGE_WEIGHT_\w+|DIMENSION *[:=])")
 
 
+City = int | str | None
+"""A name, or an index counted from 0."""
+
+
 @dataclass(frozen=True)
 class WithEnds:
     """A source that is yet to be read, with the arguments for its `Instance.with_ends`."""
 
     source: Any
-    start: int | str | None = None
-    end: int | str | None = None
+    start: City = None
+    end: City = None
     open: bool = False
+
+
+def with_ends(source: Any, start: City, end: City, open: bool) -> Any:
+    """The source, with these ends if there are any."""
+    if start is None and end is None and not open:
+        return source
+    if source is None:
+        raise InputError("--start, --end and --open need an INSTANCE")
+    return WithEnds(source, start, end, open)
 
 
 def read_instance(path: str | Path) -> Instance:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mpiaco.errors import InputError
+from mpiaco.problems.sources import WithEnds
 
 MOST_RUNS = 50_000_000
 """In one stage, since rank 0 holds a stage's outcomes in memory."""
@@ -49,7 +50,7 @@ def check_output(path: str | Path | None, *others: object) -> None:
     """The file must be writable, and none of the other files that the command uses."""
     if path is None:
         return
-    for other in others:
+    for other in (each.source if isinstance(each, WithEnds) else each for each in others):
         if isinstance(other, str | Path) and os.path.realpath(other) == os.path.realpath(path):
             raise InputError(f"cannot write {path}: the command also uses that file")
     path = Path(path)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems import Problem, load_problem
+from mpiaco.problems.sources import City, with_ends
 from mpiaco.runs import Value
 from mpiaco.study.checks import check_counts
 from mpiaco.study.collect import GivenTour
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 def eee(
     instance: Source | None = None,
     *,
+    start: City = None,
+    end: City = None,
+    open: bool = False,
     study: str | Path | None = None,
     preset: str | None = None,
     seed: int | None = None,
@@ -67,6 +71,7 @@ def eee(
     check_resampling(bootstrap, k)
     confirming = Confirming(precision, max_confirm_runs, confirm_runs)
     _check_price(price, dry_run)
+    instance = with_ends(instance, start, end, open)
     job: dict[str, Any] = {
         "overwrite": overwrite,
         "ranks_per_colony": ranks_per_colony,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
+from mpiaco.problems.sources import City, with_ends
 from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_choice, check_counts, check_output
 from mpiaco.study.collect import GivenTour, knowing, known_for, solver_for
@@ -60,6 +61,9 @@ class Design(NamedTuple):
 def explore(
     instance: Source | None = None,
     *,
+    start: City = None,
+    end: City = None,
+    open: bool = False,
     study: str | Path | None = None,
     preset: str | None = None,
     seed: int | None = None,
@@ -87,7 +91,7 @@ def explore(
     check_counts(runs=runs)
     check_choice("rank-by", rank_by, RANKINGS)
     job = Job(overwrite, ranks_per_colony, progress)
-    with opening(instance, study, solver) as (writer, problem):
+    with opening(with_ends(instance, start, end, open), study, solver) as (writer, problem):
         check_output(output, instance, writer.path, space, tuples, optimal_tour)
         setup = Setup.inheriting(
             {}, problem, seed, target, preset, given_options(colony), solver, space

@@ -64,7 +64,7 @@ def instance_change(study: Study, instances: Sequence[Instance]) -> str | None:
     if was != is_now:
         return f"it was made {'with' if was else 'without'} an outside --solver"
     old, new = (", ".join(each.name for each in side) for side in (study.instances, instances))
-    return f"the instance was {old}, now {new}" + (" with other data" if old == new else "")
+    return f"the instance was {old}, now {new}" + (" with other data or ends" if old == new else "")
 
 
 def _clear_contradictions(

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from mpiaco.parallel import collective
 from mpiaco.problems import Problem, Qap, is_proven, load_instance, read_solution
 from mpiaco.problems.load import Source
+from mpiaco.problems.sources import City, with_ends
 from mpiaco.study.protocol import DEFAULT_INSTANCE
 
 
@@ -37,9 +38,17 @@ class Score:
 
 
 @collective
-def score(instance: Source | None = None, solution: str | Path | ArrayLike | None = None) -> Score:
+def score(
+    instance: Source | None = None,
+    solution: str | Path | ArrayLike | None = None,
+    *,
+    start: City = None,
+    end: City = None,
+    open: bool = False,
+) -> Score:
     """The cost of a solution file, of a permutation counted from 0, or else of 0, 1, 2, ..."""
-    problem = load_instance(DEFAULT_INSTANCE if instance is None else instance)
+    instance = DEFAULT_INSTANCE if instance is None else instance
+    problem = load_instance(with_ends(instance, start, end, open))
     if solution is None:
         solution = np.arange(problem.size)
     elif isinstance(solution, str | Path):

@@ -19,14 +19,14 @@ from mpiaco.parallel import collective
 from mpiaco.problems import Instance, load_instance, load_problem, load_tsp, write_solution
 from mpiaco.problems.load import Source
 from mpiaco.problems.positions import positions
-from mpiaco.problems.sources import WithEnds
+from mpiaco.problems.sources import City, with_ends
 from mpiaco.problems.spreadsheets import write_edges
 from mpiaco.runs import Outcome, Parameters, Value
 from mpiaco.study.checks import check_counts, check_output, check_seed_and_target
 from mpiaco.study.location import default_instance, opening
 from mpiaco.study.methods import Method, method_for
 from mpiaco.study.outside import Prepared, SolverSource
-from mpiaco.study.protocol import DEFAULT_INSTANCE, DEFAULT_SEED
+from mpiaco.study.protocol import DEFAULT_SEED
 from mpiaco.study.score import Score
 from mpiaco.study.setup import given_options, overlay
 from mpiaco.study.stage import Job, Plan, Progress, run_stage, run_unstored
@@ -95,8 +95,8 @@ class Solution:
 def solve(
     instance: Source | None = None,
     *,
-    start: int | str | None = None,
-    end: int | str | None = None,
+    start: City = None,
+    end: City = None,
     open: bool = False,
     runs: int | None = None,
     seed: int | None = None,
@@ -128,8 +128,7 @@ def solve(
     for position, path in enumerate(written):
         check_output(path, instance, study, *written[:position])
     target = None if target is None else float(target)
-    if start is not None or end is not None or open:
-        instance = WithEnds(DEFAULT_INSTANCE if instance is None else instance, start, end, open)
+    instance = with_ends(instance, start, end, open)
     replays = save_trails is not None or iteration_bests is not None
     outside = None if solver is None else Prepared(solver)
     if outside and (outputs or replays or chart):

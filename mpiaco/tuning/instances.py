@@ -16,13 +16,14 @@ from mpiaco.errors import InputError
 from mpiaco.problems import Problem, load_problem
 from mpiaco.problems.load import Source
 from mpiaco.problems.opaque import name_of
-from mpiaco.problems.sources import WithEnds
+from mpiaco.problems.sources import City, WithEnds, with_ends
 from mpiaco.tables import quoted, read_table
 from mpiaco.words import counted, distinct
 
 MOST_INSTANCES = 5000
 
 Sources = Source | Iterable[Source]
+Ends = tuple[City, City, bool]
 ByInstance = str | Path | Mapping[str, Any]
 """A CSV file with a column `instance`, or a mapping from instances' names."""
 
@@ -38,11 +39,15 @@ class Member(NamedTuple):
 
 
 def gather(
-    train: Sources, test: Sources, opaque: bool, others: Iterable[object]
+    train: Sources,
+    test: Sources,
+    opaque: bool,
+    others: Iterable[object],
+    ends: Ends = (None, None, False),
 ) -> tuple[list[Member], list[Member]]:
     """Both sets, with a name of its own for each. No file among `others` counts as an instance."""
     used = {os.path.realpath(each) for each in others if isinstance(each, str | Path)}
-    first, second = (_load(sources, opaque, used) for sources in (train, test))
+    first, second = (_load(sources, opaque, used, ends) for sources in (train, test))
     if not first:
         raise InputError("name the instances to tune on: files, or folders of them")
     members = first + second
@@ -110,7 +115,7 @@ def listed(sources: Sources) -> list[Any]:
     return [sources] if single else list(cast(Iterable[Source], sources))
 
 
-def _load(sources: Sources, opaque: bool, used: set[str]) -> list[Member]:
+def _load(sources: Sources, opaque: bool, used: set[str], ends: Ends) -> list[Member]:
     found: dict[object, Any] = {}
     for source in listed(sources):
         if not isinstance(source, str | Path):
@@ -122,7 +127,10 @@ def _load(sources: Sources, opaque: bool, used: set[str]) -> list[Member]:
     if len(found) > MOST_INSTANCES:
         raise InputError(f"{len(found):,} instances are more than the limit of {MOST_INSTANCES:,}")
     return [
-        Member(load_problem(each, opaque), Path(each) if isinstance(each, str | Path) else None)
+        Member(
+            load_problem(with_ends(each, *ends), opaque),
+            Path(each) if isinstance(each, str | Path) else None,
+        )
         for each in found.values()
     ]
 

@@ -11,6 +11,7 @@ from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems import Opaque, Problem, Qap, load_problem
 from mpiaco.problems.load import Source
+from mpiaco.problems.sources import City, with_ends
 from mpiaco.runs import Parameters
 from mpiaco.study.methods import Method, method_for
 from mpiaco.study.outside import Prepared, SolverSource
@@ -44,6 +45,9 @@ class Recommendation:
 def recommend(
     instance: Source | None = None,
     *,
+    start: City = None,
+    end: City = None,
+    open: bool = False,
     study: str | Path | None = None,
     solver: SolverSource | None = None,
 ) -> Recommendation:
@@ -53,6 +57,7 @@ def recommend(
     """
     stored = read_study(study or _only_tuning())
     settings = finished_settings(stored)
+    instance = with_ends(instance, start, end, open)
     problem = load_problem(
         DEFAULT_INSTANCE if instance is None else instance, isinstance(stored.instances[0], Opaque)
     )

@@ -11,6 +11,7 @@ import numpy as np
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems import Opaque, Problem
+from mpiaco.problems.sources import City
 from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_choice, check_counts, check_seed_and_target
 from mpiaco.study.location import default_path
@@ -52,6 +53,9 @@ _RUNS_A_CLUSTER = 30
 def tune(
     instances: Sources = (),
     *,
+    start: City = None,
+    end: City = None,
+    open: bool = False,
     test: Sources = (),
     hold_out: float | None = None,
     mode: str = "single",
@@ -88,7 +92,7 @@ def tune(
     instances, test = listed(instances) or ["berlin52"] * (solver is None), listed(test)
     own_files = vars(solver).values() if isinstance(solver, Outside) else [solver]
     others = [space, optima, labels, study, *own_files]
-    train, tests = gather(instances, test, solver is not None, others)
+    train, tests = gather(instances, test, solver is not None, others, (start, end, open))
     if hold_out is not None:
         train, tests = held_out(train, tests, hold_out, seed)
     members, training = train + tests, len(train)

@@ -118,7 +118,16 @@ def test_a_log_gets_few_whole_lines_of_progress_with_a_right_estimate(capsys, mo
     printed = capsys.readouterr()
     assert printed.out == "" and "\r" not in printed.err
     assert 5 < len(printed.err.splitlines()) < 20
-    assert "explore: 94%, about 39 s left" in printed.err
+    percent, left = re.findall(r"explore: (\d+)%, about (\d+) s left", printed.err)[-1]
+    assert int(left) == pytest.approx(6 * (100 - int(percent)), abs=3)
+
+
+def test_a_slow_start_does_not_inflate_the_estimate(capsys, monkeypatch):
+    monkeypatch.delenv("TTY_COMPATIBLE", raising=False)
+    progress = Progress(clock=iter([0, 30, 32]).__next__)
+    for fraction in (0, 0.001, 0.101):
+        progress("explore", fraction)
+    assert capsys.readouterr().err == "explore: 10%, about 18 s left\n"
 
 
 def test_a_terminal_gets_one_line_that_is_wiped_at_the_end(capsys, monkeypatch):

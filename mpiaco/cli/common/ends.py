@@ -23,11 +23,9 @@ def within_instance(command: Any) -> Any:
     @functools.wraps(command)
     def gathered(start: str | None, end: str | None, open: bool, **arguments: Any) -> Any:
         if start is not None or end is not None or open:
-            from mpiaco.problems.sources import WithEnds
+            from mpiaco.problems.sources import with_ends
 
-            if arguments["instance"] is None:
-                raise click.UsageError("--start, --end and --open need an INSTANCE")
-            arguments["instance"] = WithEnds(arguments["instance"], start, end, open)
+            arguments["instance"] = with_ends(arguments["instance"], start, end, open)
         return command(**arguments)
 
     return options(gathered)
