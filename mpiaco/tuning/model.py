@@ -88,8 +88,9 @@ class Model:
         fitted = basis @ weights
         residuals = totals - blocks * fitted
 
-        standing = np.zeros(len(points))
-        standing[who] = fitted + (means @ weights)[evidence.round]
+        levels = fitted + (means @ weights)[evidence.round]
+        standing = np.full(len(points), levels.max())  # For those that have only failed.
+        standing[who] = levels
         own_runs = np.bincount(who, blocks, len(points))
         standing += np.bincount(who, residuals, len(points)) / (own_runs + noise / _OWN_VARIANCE)
         belief = Belief(standing, fixed, scales, signal, weights, prior - posterior)

@@ -8,14 +8,14 @@ newcomer, and narrow the field.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from mpiaco.runs import Parameters
 from mpiaco.tuning.cube import Cube, Floats, Ints, snapped
-from mpiaco.tuning.model import Belief, Evidence, Model
-from mpiaco.tuning.proposals import propose
+from mpiaco.tuning.model import Belief, Model
+from mpiaco.tuning.proposals import FAILURE_PENALTY, Tried, propose
+from mpiaco.tuning.scores import Round, record
 
 AHEAD = 2
 """A round is planned when the one this far before it is complete, so ranks need not wait."""
@@ -31,14 +31,6 @@ _FINALISTS = 8
 _ANCHORS = 64
 _TIE, _BEATEN = 1.0, 2.5
 """How far the default is behind the leader, in standard errors of its mean score."""
-_FAILURE_PENALTY = 3.0
-"""In standard deviations of a run's score, for failing every time where others did not."""
-
-
-class Round(NamedTuple):
-    field: list[int]
-    """The numbers of its configurations."""
-    blocks: range
 
 
 def default_width(budget: int) -> int:
@@ -75,6 +67,7 @@ class Race:
         self._spread = cube.spread(rng, 20 * self._starting * min(width, 2 * _MOST_PLACES))
         self._model = Model(cube.owners, cube.size)
         self._order: Ints = np.empty(0, np.intp)
+        self._failing: Floats = np.empty(0)
         self._default_behind = 0.0
 
     def plan(self) -> Round:
@@ -92,8 +85,8 @@ class Race:
             belief = self._rank(number - AHEAD + 1)
             field = self._leaders(max(1, round(_SURVIVING * places)))
             daring = min((left - self._closing - 1) / (_COOLING * self.length), 1.0)
-            leaders = self._units[self._order]
-            self._admit(field, propose(self._cube, leaders, belief, daring, self._rng), places)
+            tried = Tried(self._units[self._order], self._points, self._failing)
+            self._admit(field, propose(self._cube, tried, belief, daring, self._rng), places)
         depth = width // len(field)
         if left > 1:
             self._widths[number + 1] += width - depth * len(field)
@@ -136,34 +129,12 @@ class Race:
 
     def _rank(self, rounds: int) -> Belief:
         """Fit the model to the first rounds, and put their configurations in order."""
-        losses, made = self._losses(rounds), self.rounds[:rounds]
-        who = np.concatenate([each.field for each in made])
-        sizes = np.array([len(each.field) for each in made])
-        depths = np.array([len(each.blocks) for each in made])
-        rivals = sizes.repeat(depths)
-        block = np.arange(len(rivals)).repeat(rivals)
-        first_entries = (sizes.cumsum() - sizes).repeat(depths)
-        entry = np.arange(len(block)) + (first_entries - rivals.cumsum() + rivals)[block]
-
-        def centred(values: Floats) -> Floats:
-            return values - (np.bincount(block, values) / rivals)[block]
-
-        scores = np.round(centred(_scores(losses)), 9)
-        evidence = Evidence(
-            who,
-            np.arange(rounds).repeat(sizes),
-            depths.repeat(sizes).astype(float),
-            np.asarray(np.bincount(entry, scores), float),
-            float(scores @ scores),
-            max(len(scores) - len(rivals), 1),
-        )
-        seen = int(who.max()) + 1
+        evidence, runs, self._failing = record(self.rounds[:rounds], self._losses(rounds))
+        seen = len(runs)
         anchors = self._anchors(seen)
         for _ in range(1 if len(self._order) else 3):
             belief = self._model.fit(self._points[:seen], anchors, evidence)
-        failures = np.bincount(who[entry], np.maximum(centred(np.isinf(losses) * 1.0), 0))
-        runs = np.bincount(who[entry])
-        standing = belief.standing + _FAILURE_PENALTY * failures / runs
+        standing = belief.standing + FAILURE_PENALTY * self._failing
         behind = (standing[0] - standing.min()) * math.sqrt(runs[0] / self._model.noise)
         self._default_behind = round(behind, 3)
         self._order = np.argsort(np.round(standing, 5), kind="stable")
@@ -178,15 +149,6 @@ class Race:
         luck[ranked:] *= 0.4
         luck[0] = 0
         return np.argsort(luck, kind="stable")[:_ANCHORS]
-
-
-def _scores(losses: Floats) -> Floats:
-    """Losses on a scale that is linear among the good runs, and logarithmic among the bad."""
-    worked = np.isfinite(losses)
-    positive = losses[worked & (losses > 0)]
-    scale = np.partition(positive, len(positive) // 4)[len(positive) // 4] if len(positive) else 1
-    scores = np.log1p(losses / max(scale, 1e-150))
-    return np.where(worked, scores, scores.max(where=worked, initial=0) + 1)
 
 
 def _key(parameters: Parameters) -> tuple[tuple[str, object], ...]:
