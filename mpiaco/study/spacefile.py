@@ -46,7 +46,7 @@ def read_space(path: str | Path, types: Types | None = None) -> Space:
     spellings = {fold(name): name for name in types}
     dimensions: dict[str, Dimension] = {}
     for position, text in enumerate(table["name"].texts()):
-        name = spellings.get(fold(text), fold(text))
+        name = spellings.get(fold(text), fold(text)) if types else text
         if not name or name in dimensions:
             raise table["name"].error(position, "is listed twice")
         row = _row(table, position)

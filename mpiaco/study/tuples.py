@@ -18,15 +18,16 @@ REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "descrip
 Type = type | tuple[str, ...]
 """int, float, str, or the words that a parameter may be."""
 Types = Mapping[str, Type]
-"""The caller's parameters. They give a file's names their spelling and its values their type."""
+"""The caller's parameters. They give a file's names their spelling and its values their type.
+With none, as for an outside solver, names stay as they are written."""
 
 
 def read_tuples(path: str | Path, types: Types | None = None) -> dict[int, Parameters]:
     """Tuples by their `index`, or numbered from 0 without one. An empty cell sets nothing."""
     types = types or {}
     table = read_table(path, known=("index", *types), max_rows=MAX_TUPLES)
-    spellings = {fold(name): name for name in types}
-    skipped = {"index", *REMARKS} - spellings.keys()
+    spellings = {fold(name): name for name in types or table.headings}
+    skipped = {"index", *REMARKS} - {*map(fold, types)}
     columns = {spellings.get(n, n): c for n, c in table.columns.items() if n not in skipped}
     if not columns:
         raise InputError(f"{path} has no parameter columns, as in index,alpha,beta,rho,ants")

@@ -126,6 +126,8 @@ class Table:
 
     columns: dict[str, Column]
     lines: Sequence[int]
+    headings: Sequence[str]
+    """The names as they are written."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -159,7 +161,7 @@ def read_table(
         if not column.name and any(column.cells):
             raise sheet.error(header, f"column {i} has values but no name")
     named = {n: replace(column, name=n) for n, column in zip(names, columns, strict=True) if n}
-    return Table(named, columns[0].lines)
+    return Table(named, columns[0].lines, header.cells)
 
 
 def _check_header(place: str, header: list[str], required: Collection[str]) -> None:

@@ -76,6 +76,17 @@ def test_the_top_tuples_of_a_sample_differ(cli, runner):
     assert len({json.dumps(row["parameters"]) for row in top["tuples"]}) == 9
 
 
+@pytest.mark.parametrize(
+    ("option", "text"),
+    [("--parameters", "name,low,high,type\npop-Size,7,7,integer"), ("--tuples", "pop-Size,x\n7,")],
+)
+def test_a_csv_file_keeps_the_solvers_spelling(cli, runner, option, text):
+    runner('[ "$5" = --pop-Size ] && echo $6')
+    Path("own.csv").write_text(text)
+    found = answer(cli(f"explore i --solver ./runner {option} own.csv --runs 1 --json"))
+    assert found["tuples"][0]["costs"] == [7]
+
+
 def test_compare(cli, runner):
     runner(BOWL)
     done = cli(f"compare {SOLVER} -c 'near: x=4' -c 'far: x=7' --runs 12")
