@@ -1,7 +1,7 @@
 """Each algorithm's defaults, and the space that a study searches unless told otherwise.
 
-The space of `as` is the EEE paper's, and the castes of `double` are those of its text. The other
-defaults are those of ACOTSP 1.03 (Stützle).
+The space of `as` is the EEE paper's. The castes of `double` follow the description in its text,
+which gives no numbers, and `focused` is tuned here. The rest follow ACOTSP 1.03 (Stützle).
 """
 
 from dataclasses import dataclass, field
@@ -94,7 +94,7 @@ ALGORITHMS = {
             "alpha": 1.0,
             "beta": 1.0,
             "rho": 0.5,
-            "candidates": 8,
+            "candidates": 12,
             "local_search": "3-opt",
             "new_edges": 4,
             "heat": 0.3,

@@ -3,11 +3,12 @@
 import functools
 import math
 import time
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.colony.focused_needs import ascent_rounds
+from mpiaco.colony.ground import Ground, survey
 from mpiaco.colony.kernels.search.ants import Ant
 from mpiaco.colony.kernels.search.colony import (
     CHANGE_WORDS,
@@ -19,10 +20,9 @@ from mpiaco.colony.kernels.search.colony import (
     Trails,
     advance,
 )
-from mpiaco.colony.kernels.search.moves import Search
+from mpiaco.colony.kernels.search.leaps import new_leaps
 from mpiaco.colony.kernels.search.tour import SEGMENTS, new_tour
-from mpiaco.colony.neighbours import greedy_tour
-from mpiaco.colony.search import METHODS, prepare_search
+from mpiaco.colony.search import METHODS
 from mpiaco.colony.settings import Settings, resolve
 from mpiaco.problems import Instance
 from mpiaco.runs import Outcome, Tick
@@ -30,9 +30,7 @@ from mpiaco.team import Alone, Team
 
 _PAUSE = 0.025
 """Seconds between ticks."""
-_MOST_TABULATED = 400
-"""Beyond so many cities a distance is computed sooner than it is fetched."""
-_FLOOR = 0.05
+_FLOOR = 0.02
 _GROWTH = 2.0
 _CYCLE = 2.0
 
@@ -40,19 +38,12 @@ _EXPIRED, _INTERRUPTED = -1, -2
 """In place of an ant's number, these tell the other ranks why one has stopped."""
 
 
-class _Ground(NamedTuple):
-    """What all runs on an instance share."""
-
-    search: Search
-    visibility: NDArray[np.float64]
-    start: NDArray[np.int32]
-
-
 def run(
     instance: Instance, settings: Settings, stop_at: float | None, seed: int, team: Team, tick: Tick
 ) -> Outcome:
     started = time.perf_counter()
-    colony = _allocate(_ground(instance, settings.candidates), settings)
+    ground = _ground(instance, settings.candidates, ascent_rounds(settings, instance))
+    colony = _allocate(ground, settings)
     state = colony.state[0]
     state["seed"], state["stop_at"] = seed, -math.inf if stop_at is None else stop_at
     state["first"], state["last"] = (
@@ -113,32 +104,23 @@ def _with_changes(colony: Focused, rows: NDArray[np.int32]) -> Focused:
     return colony
 
 
-@functools.lru_cache(maxsize=1)
-def _ground(instance: Instance, candidates: int) -> _Ground:
-    search = prepare_search(instance, "none", candidates, dense=instance.size <= _MOST_TABULATED)
-    lists = search.neighbours if instance.symmetric else search.neighbours[1::2]
-    lengths = lists["length"]
-    least = lengths.min(where=lengths > 0, initial=math.inf)
-    floored = np.maximum(lengths, least / 10 if least < math.inf else 1.0)
-    visibility = floored.min(axis=1, keepdims=True, initial=math.inf) / floored
-    if instance.size < 3:
-        return _Ground(search, visibility, np.arange(instance.size, dtype=np.int32))
-    start = greedy_tour(
-        instance,
-        lists["city"].astype(np.int64),
-        lists["net"] - (0 if instance.symmetric else search.prices[1::2, None]),
-    )
-    return _Ground(search, visibility, start)
+_ground = functools.lru_cache(maxsize=1)(survey)
 
 
-def _allocate(ground: _Ground, settings: Settings) -> Focused:
+def _allocate(ground: Ground, settings: Settings) -> Focused:
     size, shape = len(ground.start), ground.visibility.shape
     carried, depth = METHODS[settings.local_search]
     search = ground.search._replace(
         tour=new_tour(size), queue=ground.search.queue.copy(), carried=carried, depth=depth
     )
-    path = np.zeros(size, np.uint32)
-    ant = Ant(search, np.zeros(shape), np.zeros(size, np.uint8), path, settings.new_edges or 0)
+    ant = Ant(
+        search=search,
+        candidates=ground.candidates,
+        weights=np.zeros(shape),
+        visited=np.zeros(size, np.uint8),
+        path=np.zeros(size, np.uint32),
+        new_edges=settings.new_edges or 0,
+    )
     trails = Trails(
         levels=np.zeros(shape, np.float32),
         visibility=ground.visibility,
@@ -154,7 +136,9 @@ def _allocate(ground: _Ground, settings: Settings) -> Focused:
     state["cycle"] = state["cycle_end"] = int(_CYCLE * size)
     changes = np.zeros((4 * SEGMENTS, CHANGE_WORDS), np.int32)
     records = np.zeros(256, np.int64), np.zeros(256)
-    return Focused(ant, trails, state, changes, ground.start.copy(), *records)
+    return Focused(
+        ant, new_leaps(ground.reach), trails, state, changes, ground.start.copy(), *records
+    )
 
 
 def load_kernels(instance: Instance) -> None:

@@ -1,5 +1,7 @@
 """The time and the memory that a focused colony needs, from formulas."""
 
+import math
+
 import psutil
 
 from mpiaco.colony.settings import Settings
@@ -10,6 +12,16 @@ _EDGE_SECONDS = {"none": 0.2e-6, "2-opt": 0.5e-6, "or-opt": 1.5e-6, "3-opt": 4e-
 """An ant's time for each of its new edges."""
 _SLICE_SECONDS = 5e-5
 """A rank's share of an iteration must outlast this, or the exchange takes what sharing gains."""
+_ROUNDS = 60
+_ROUND_SECONDS = 0.3e-6
+"""A round of the ascent, for each city."""
+_LONGEST_ASCENT = 10.0
+
+
+def ascent_rounds(settings: Settings, instance: Instance) -> int:
+    """As many as take a fifth of a budget of time. No clock is read, so all ranks agree."""
+    seconds = min((settings.time or math.inf) / 5, _LONGEST_ASCENT)
+    return min(int(seconds / (_ROUND_SECONDS * instance.size)), _ROUNDS)
 
 
 def _ant_seconds(settings: Settings) -> float:

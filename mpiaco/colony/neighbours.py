@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ Floats = NDArray[np.float64]
 
 MOST_PRICED = 2000
 """The most cities that `priced` solves an assignment problem for, which takes cubic time."""
+
+MOST_TABULATED = 400
+"""Beyond so many cities a distance is computed sooner than it is fetched."""
 
 _LEAF = 8
 _BLOCK = 1 << 18
@@ -49,44 +53,63 @@ def priced(instance: Instance) -> tuple[Instance, Floats]:
     return replace(instance, matrix=matrix), np.column_stack([entering, leaving])
 
 
-def neighbour_lists(instance: Instance, count: int, incoming: bool = False) -> Cities:
-    """`count` other cities for each city, nearest first.
+class Surroundings:
+    """Each city's `count` nearest others, and its nearest in each direction."""
 
-    At least half are its nearest. The rest are, where possible, the nearest in each direction,
-    since a cluster's cities are otherwise listed only by each other.
-    """
-    everyone = np.arange(instance.size)
-    if instance.matrix is None:
-        points = _points(instance)
-        nearest, spread = _nearest_points(points, count), _orthant_neighbours(points)
-    else:
-        matrix = instance.matrix.T if incoming else instance.matrix
-        nearest = _nearest_entries(matrix, everyone, everyone, count)
-        spread = _relative_neighbours(matrix, 4)
+    def __init__(self, instance: Instance, count: int, incoming: bool = False) -> None:
+        self._instance, self._incoming = instance, incoming
+        self._cities = np.arange(instance.size)[:, None]
+        if (points := _points(instance)) is not None:
+            self.nearest, around = _nearest_points(points, count), _orthant_neighbours(points)
+        else:
+            matrix, everyone = instance.distances(), self._cities[:, 0]
+            matrix = matrix.T if incoming else matrix
+            self.nearest = _nearest_entries(matrix, everyone, everyone, count)
+            around = _relative_neighbours(matrix, 4)
+        self.around = self._by_distance(around)
+        """A city stands in for the directions that it lacks."""
 
-    def by_distance(lists: Cities) -> Cities:
-        ends = (lists, everyone[:, None]) if incoming else (everyone[:, None], lists)
-        return np.take_along_axis(lists, instance.between(*ends).argsort(kind="stable"), axis=1)
+    def lists(self, count: int) -> Cities:
+        """Up to `count` other cities for each city, nearest first.
 
-    spread = by_distance(spread)
-    matches = spread[:, :, None] == nearest[:, None, :]
-    half = (count + 1) // 2
-    unwanted = np.hstack(
-        [
-            np.zeros((instance.size, half), bool),
-            matches[:, :, :half].any(axis=2) | (spread == everyone[:, None]),
-            matches[:, :, half:].any(axis=1),
-        ]
-    )
-    pool = np.hstack([nearest[:, :half], spread, nearest[:, half:]])
-    return by_distance(np.take_along_axis(pool, unwanted.argsort(kind="stable")[:, :count], axis=1))
+        At least half are its nearest. The rest are, where possible, the nearest in each direction,
+        since a cluster's cities are otherwise listed only by each other.
+        """
+        count = min(count, self.nearest.shape[1])
+        sure, spare = np.hsplit(self.nearest[:, :count], [(count + 1) // 2])
+        pool = np.hstack([sure, self.around, spare])
+        unwanted = np.hstack(
+            [
+                np.zeros(sure.shape, bool),
+                among(self.around, sure) | (self.around == self._cities),
+                among(spare, self.around),
+            ]
+        )
+        return self._by_distance(in_order(pool, unwanted)[:, :count])
+
+    def _by_distance(self, lists: Cities) -> Cities:
+        ends = (lists, self._cities) if self._incoming else (self._cities, lists)
+        return in_order(lists, self._instance.between(*ends))
+
+
+def among(lists: Cities, others: Cities) -> NDArray[np.bool_]:
+    """Whether each city of `lists` is in the same row of `others`."""
+    found = np.zeros(lists.shape, bool)
+    for column in others.T:
+        found |= lists == column[:, None]
+    return found
+
+
+def in_order(rows: NDArray[Any], keys: NDArray[Any]) -> NDArray[Any]:
+    """Each row sorted by its keys. Ties keep their order, which makes it the same on every CPU."""
+    return np.take_along_axis(rows, keys.argsort(kind="stable"), axis=1)
 
 
 def greedy_tour(instance: Instance, lists: Cities, lengths: Floats) -> NDArray[np.int32]:
     """Join paths by their shortest edges: first those in `lists`, then those between the ends."""
     size, directed = instance.size, not instance.symmetric
     mates, far_ends = np.full(2 * size, -1), np.arange(size)
-    points = _points(instance) if instance.matrix is None else None
+    points = _points(instance)
     origins, paths, count = np.arange(size), size, 4
     while True:
         order = lengths.argsort(axis=None, kind="stable")
@@ -115,10 +138,14 @@ def greedy_tour(instance: Instance, lists: Cities, lengths: Floats) -> NDArray[n
     return np.array(tour, np.int32)
 
 
-def _points(instance: Instance) -> Floats:
-    """Points whose nearness follows the instance's, shaken a little so that none coincide."""
+def _points(instance: Instance) -> Floats | None:
+    """Points whose nearness follows the instance's, shaken a little so that none coincide.
+
+    None where a matrix serves, as it does for a few cities before a k-d tree is even imported.
+    """
     points = instance.coordinates
-    assert points is not None
+    if points is None or instance.size <= MOST_TABULATED:
+        return None
     if instance.metric == "GEO":
         # Rounding hides the last bit of sin and cos, which varies with the CPU.
         angles = np.radians(geo_degrees(points))
@@ -174,8 +201,7 @@ def _nearest_entries(matrix: Floats, origins: Cities, destinations: Cities, coun
         limit = np.partition(lengths, count - 1, axis=1)[:, count - 1, None]
         chosen, tied = lengths < limit, lengths == limit
         chosen |= tied & (tied.cumsum(axis=1) <= count - chosen.sum(axis=1, keepdims=True))
-        order = lengths[chosen].reshape(-1, count).argsort(kind="stable")
-        found[rows] = np.take_along_axis(columns[chosen].reshape(-1, count), order, axis=1)
+        found[rows] = in_order(*(each[chosen].reshape(-1, count) for each in (columns, lengths)))
     return found
 
 

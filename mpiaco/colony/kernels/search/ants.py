@@ -1,12 +1,13 @@
 """A focused ant: it walks until it has chosen a few new edges, and keeps the rest of the source."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.random import below, draw, uniform
 from mpiaco.colony.kernels.search.costs import signed
+from mpiaco.colony.kernels.search.leaps import ANTS_TO_A_LEAP, FEWEST_CUTS, Leaps, leap
 from mpiaco.colony.kernels.search.moves import Search, is_awake, look, take, wake, widest_move
 from mpiaco.colony.kernels.search.tour import (
     arrange,
@@ -20,7 +21,7 @@ from mpiaco.jit import inline, routine
 
 class Ant(NamedTuple):
     search: Search
-    """Its neighbour lists are the ant's candidates."""
+    candidates: NDArray[np.uint32]
     weights: NDArray[np.float64]
     """trail^alpha x visibility^beta, for each city's candidates."""
     visited: NDArray[np.uint8]
@@ -29,17 +30,18 @@ class Ant(NamedTuple):
 
 
 @inline
-def build(ant: Ant, key: np.uint64, tolerance: float) -> tuple[float, bool]:
+def build(ant: Ant, leaps: Leaps, key: np.uint64, tolerance: float) -> tuple[float, bool]:
     """Turn the source into this ant's tour. Return the added length, and whether it differs."""
     search, tour = ant.search, ant.search.tour
-    change = _walk(ant, key)
+    leaping = leaps.count[0] >= FEWEST_CUTS and below(draw(key, -2), ANTS_TO_A_LEAP) == 0
+    change = leap(leaps, tour, search.costs, key) if leaping else _walk(ant, key)
     arrange(tour)
     for at in range(tour.used[0].entries):
         wake(search, signed(tour.journal[at].port) >> 1)
     # Most ants are led straight back to the source, where there is nothing more to look for.
     differs = abs(change) > tolerance or not is_source(tour)
     while differs and is_awake(search) and has_room(tour, widest_move(search)):
-        gain = look(search)
+        gain = look(search, np.bool_(False))
         if gain != 0.0:
             change -= gain
             differs = abs(change) > tolerance or not is_source(tour)
@@ -86,18 +88,17 @@ def _walk(ant: Ant, key: np.uint64) -> float:
 @routine
 def choose(ant: Ant, city: int, chance: float) -> int:
     """An unvisited candidate, in proportion to its weight, or -1 if there is none."""
-    row = 2 * city + 1 if ant.search.costs.directed else city
-    candidates: Any = ant.search.neighbours[np.uint64(row)]
+    candidates = ant.candidates[np.uint64(city)]
     weights = ant.weights[np.uint64(city)]
     total = 0.0
     for i in range(len(weights)):
-        total += weights[i] * (1 - ant.visited[candidates[i].city])
+        total += weights[i] * (1 - ant.visited[candidates[i]])
     # The second sum repeats the first, so it passes the threshold at an unvisited candidate.
     threshold, total = chance * total, 0.0
     for i in range(len(weights)):
-        total += weights[i] * (1 - ant.visited[candidates[i].city])
+        total += weights[i] * (1 - ant.visited[candidates[i]])
         if total > threshold:
-            return signed(candidates[i].city)
+            return signed(candidates[i])
     return -1
 
 

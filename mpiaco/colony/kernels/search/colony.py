@@ -9,6 +9,7 @@ from mpiaco.colony.kernels.elementary import scalar_exp2, scalar_log2
 from mpiaco.colony.kernels.random import ant_key, draw, uniform
 from mpiaco.colony.kernels.search.ants import Ant, build
 from mpiaco.colony.kernels.search.costs import signed
+from mpiaco.colony.kernels.search.leaps import Leaps, list_long_edges
 from mpiaco.colony.kernels.search.moves import descend, is_awake, take, wake
 from mpiaco.colony.kernels.search.tour import (
     SEGMENTS,
@@ -62,6 +63,7 @@ class Trails(NamedTuple):
 
 class Focused(NamedTuple):
     ant: Ant
+    leaps: Leaps
     trails: Trails
     state: NDArray[Any]
     """One STATE. This rank walks the ants `first` up to `last` of each iteration."""
@@ -121,6 +123,7 @@ def advance(colony: Focused, effort: int) -> int:
             _lay_trails(colony)
             state.evaluations, state.ant = 1, max(state.first, 1)
         _record(colony)
+        list_long_edges(colony.leaps, search.tour)
         reached = state.best <= state.stop_at + ROUNDING * abs(state.best)
         state.stage = FINISHED if reached or state.evaluations == state.budget else WALKING
     return done
@@ -132,7 +135,7 @@ def _send_ant(colony: Focused) -> None:
     state, tour = colony.state[0], colony.ant.search.tour
     key = ant_key(state.seed, state.iteration, state.ant)
     tolerance = ROUNDING * abs(state.length)
-    change, differs = build(colony.ant, key, tolerance)
+    change, differs = build(colony.ant, colony.leaps, key, tolerance)
     if differs and change <= tolerance + _allowance(colony, key):
         for at in range(tour.used[0].entries):
             port = signed(tour.journal[at].port)
@@ -233,7 +236,7 @@ def _update_trails(colony: Focused) -> None:
         before = after if directed else ports[2 * city].mate >> 1
         moved = False
         for i in range(trails.levels.shape[1]):
-            other = search.neighbours[2 * city + 1 if directed else city, i].city
+            other = colony.ant.candidates[city, i]
             deposit = state.rho if (other == after) | (other == before) else 0.0
             old = trails.levels[city, i]
             level = np.float32(min(max((1.0 - state.rho) * old + deposit, state.floor), 1.0))

@@ -18,6 +18,7 @@ from mpiaco.colony.kernels.search.tour import (
     edge_length,
     exchange,
     has_room,
+    is_kept,
     load,
     locate,
     store,
@@ -74,7 +75,7 @@ def descend(search: Search) -> None:
     crowded = tour.used[0].segments ** 2 > 2 * len(tour.slots)
     if crowded or not has_room(tour, widest_move(search)):
         commit(tour)
-    look(search)
+    look(search, np.bool_(True))
 
 
 @inline
@@ -109,13 +110,18 @@ def take(search: Search) -> int:
 
 
 @routine
-def look(search: Search) -> float:
-    """Make an improving move at the next city in the queue, if there is one. Return its gain."""
+def look(search: Search, everywhere: bool) -> float:
+    """Make an improving move at the next city in the queue, if there is one. Return its gain.
+
+    Unless `everywhere`, a move must begin by removing an edge that the source does not have.
+    """
     tour, costs = search.tour, search.costs
     city = take(search)
     entries, segments = tour.used[0].entries, tour.used[0].segments
     for p2 in range(2 * city, 2 * city + 2):
         p1 = signed(tour.ports[p2].mate)
+        if not everywhere and is_kept(tour, p1, p2):
+            continue
         gain, removed = 0.0, 0.0
         for left in range(search.depth - 1, -1, -1):
             edges = _reversal(search, p1) if costs.directed and left == search.depth - 1 else 0

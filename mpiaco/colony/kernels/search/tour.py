@@ -242,11 +242,15 @@ def source_mate(tour: Tour, port: int) -> int:
 @inline
 def is_source(tour: Tour) -> bool:
     """Whether every edge of the current tour joins two cities that the source joins."""
-    size = len(tour.slots)
     for at in range(tour.used[0].entries):
         port = signed(tour.journal[at].port)
-        mate = signed(tour.ports[port].mate)
-        apart = abs(signed(tour.slots[port >> 1] >> 1) - signed(tour.slots[mate >> 1] >> 1))
-        if apart != 1 and apart != size - 1:
+        if not is_kept(tour, port, signed(tour.ports[port].mate)):
             return False
     return True
+
+
+@inline
+def is_kept(tour: Tour, port: int, other: int) -> bool:
+    """Whether the source joins the cities of these two ports."""
+    apart = abs(signed(tour.slots[port >> 1] >> 1) - signed(tour.slots[other >> 1] >> 1))
+    return apart == 1 or apart == len(tour.slots) - 1
