@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @stages.confirming
 @stages.summarising
 @click.option("--dry-run", is_flag=True, help="Time a trial, predict the study, and store nothing.")
+@options.count("--cores", "With --dry-run: the cores to predict for.  [default: this job's]")
 @click.option("--price", type=float, help="With --dry-run: the price of one core-hour.")
 @report.files
 @options.outside
@@ -47,14 +48,14 @@ def _forecast(forecast: Forecast) -> None:
         ),
         f"{forecast.instance}, from a trial of {output.counted(forecast.trial_runs, 'run')}",
     )
-    cost = (
-        ""
-        if forecast.cost is None
-        else f", costing {output.number(forecast.cost, 3)} at {forecast.price:g} each"
-    )
-    hours = output.number(forecast.core_hours, 3)
-    output.say(
-        f"\nThe runs should take {output.duration(forecast.wall_seconds)} on "
-        f"{output.counted(forecast.cores, 'core')}: {hours} core-hours{cost}.\n"
-        "The confirmation is taken at its cap, and may need fewer runs. Nothing was stored."
-    )
+    least, most = map(output.duration, (forecast.least_wall_seconds, forecast.wall_seconds))
+    hours = f"{output.number(forecast.core_hours, 3)} core-hours"
+    if forecast.cost is not None:
+        hours += f", costing {output.number(forecast.cost, 3)} at {forecast.price:g} each"
+    output.say(f"\nIt should take {most} on {output.counted(forecast.cores, 'core')}: {hours}.")
+    if forecast.preparation_seconds >= 1:
+        seconds = output.duration(forecast.preparation_seconds)
+        output.say(f"That includes {seconds} to collect the tours that meet the target.")
+    if least != most:
+        output.say(f"The confirmation is taken at its cap; at its shortest, the total is {least}.")
+    output.say("Start-up and the report add a few seconds. Nothing was stored.")

@@ -14,7 +14,7 @@ from mpiaco.study.collect import GivenTour
 from mpiaco.study.effort import Confirming
 from mpiaco.study.exploit import exploit
 from mpiaco.study.explore import design, explore
-from mpiaco.study.forecast import Forecast, forecast
+from mpiaco.study.forecast import Counts, Forecast, forecast
 from mpiaco.study.location import Source
 from mpiaco.study.outside import SolverSource
 from mpiaco.study.protocol import DEFAULT_INSTANCE
@@ -55,6 +55,7 @@ def eee(
     bootstrap: int = 10_000,
     k: int = 10,
     dry_run: bool = False,
+    cores: int | None = None,
     price: float | None = None,
     overwrite: bool = False,
     ranks_per_colony: int | None = None,
@@ -63,15 +64,16 @@ def eee(
 ) -> "Evaluation | Forecast":
     """Call `explore`, `exploit` and `evaluate` in turn. `runs` is the exploitation's.
 
-    A `dry_run` stores nothing: it times a trial and returns a `Forecast`, at `price` a core-hour.
+    A `dry_run` stores nothing: it times a trial and returns a `Forecast`, for this job's cores or
+    else for `cores`, at `price` a core-hour.
     """
     from mpiaco.study.evaluate import check_resampling, evaluate  # SciPy, on rank 0 alone
 
     check_counts(explore_runs=explore_runs, top=top, runs=runs)
     check_resampling(bootstrap, k)
     confirming = Confirming(precision, max_confirm_runs, confirm_runs)
-    _check_price(price, dry_run)
     instance = with_ends(instance, start, end, open)
+    _check_forecast(cores, price, dry_run)
     job: dict[str, Any] = {
         "overwrite": overwrite,
         "ranks_per_colony": ranks_per_colony,
@@ -83,8 +85,8 @@ def eee(
             {}, problem, seed, target, preset, given_options(colony), solver, space
         )
         tried = design(setup, sampler, samples, space, tuples, explore_iterations)
-        counts = explore_runs, top, runs
-        return forecast(setup, tried, optimal_tour, counts, confirming, price, Job(**job))
+        counts = Counts(explore_runs, top, runs, confirming)
+        return forecast(setup, tried, optimal_tour, counts, cores, price, Job(**job))
 
     path = explore(
         instance,
@@ -125,10 +127,10 @@ def _instance(instance: Source | None, study: str | Path | None, solver: object)
     return load_problem(DEFAULT_INSTANCE if instance is None else instance, solver is not None)
 
 
-def _check_price(price: float | None, dry_run: bool) -> None:
-    if price is None:
-        return
-    if not (isinstance(price, numbers.Real) and 0 <= price < 1e100):
+def _check_forecast(cores: int | None, price: float | None, dry_run: bool) -> None:
+    check_counts(cores=cores)
+    if price is not None and not (isinstance(price, numbers.Real) and 0 <= price < 1e100):
         raise InputError(f"--price must be a number from 0 up, not {price!r}")
-    if not dry_run:
-        raise InputError("--price belongs to a forecast: add --dry-run")
+    for name, value in {"cores": cores, "price": price}.items():
+        if value is not None and not dry_run:
+            raise InputError(f"--{name} belongs to a forecast: add --dry-run")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems.sources import City, with_ends
@@ -114,7 +116,8 @@ def explore(
         }
         write_tuples(output, {index: {**own[index], **fixed} for index in order})
     ranked = trials(order, complete, costs_by_tuple(outcomes))
-    return Exploration(problem.name, writer.path, ranked, varied, seconds, rank_by, success)
+    used = None if np.isnan(outcomes.hazard).all() else known
+    return Exploration(problem.name, writer.path, ranked, varied, seconds, used, rank_by, success)
 
 
 def design(

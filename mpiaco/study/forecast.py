@@ -1,6 +1,7 @@
 """What a study would take, from a timed trial of a few of its tuples."""
 
 import statistics
+import time
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,9 +9,10 @@ from mpiaco import parallel
 from mpiaco.outcomes import Outcomes
 from mpiaco.runs import Parameters, Solver
 from mpiaco.study.collect import GivenTour, knowing, known_for
-from mpiaco.study.effort import Confirming, round_seconds
+from mpiaco.study.effort import Confirming
 from mpiaco.study.explore import Design
-from mpiaco.study.setup import Setup
+from mpiaco.study.protocol import Effort
+from mpiaco.study.setup import Setup, Tuples
 from mpiaco.study.stage import Job, Plan, run_unstored
 
 _TRIED_TUPLES = 8
@@ -27,20 +29,38 @@ class StageForecast(NamedTuple):
     wall_seconds: float
 
 
+class Counts(NamedTuple):
+    """What the user gave, or None for a default."""
+
+    explore_runs: int | None
+    top: int | None
+    runs: int | None
+    confirming: Confirming
+
+
 @dataclass(frozen=True)
 class Forecast:
     """A study from its start, with the confirmation at its cap."""
 
     instance: str
     cores: int
+    preparation_seconds: float
+    """What it took to collect the tours that meet the target."""
     stages: list[StageForecast]
+    least_confirmation: StageForecast
     trial_runs: int
     price: float | None
     """Of one core-hour."""
 
     @property
     def wall_seconds(self) -> float:
-        return sum(stage.wall_seconds for stage in self.stages)
+        return self.preparation_seconds + sum(stage.wall_seconds for stage in self.stages)
+
+    @property
+    def least_wall_seconds(self) -> float:
+        """If the winner needs only the shortest confirmation."""
+        saved = self.stages[-1].wall_seconds - self.least_confirmation.wall_seconds
+        return self.wall_seconds - saved
 
     @property
     def core_hours(self) -> float:
@@ -52,7 +72,10 @@ class Forecast:
         return None if self.price is None else self.price * self.core_hours
 
     def as_json(self) -> dict[str, Any]:
-        names = ("instance", "cores", "wall_seconds", "core_hours", "price", "cost", "trial_runs")
+        names = (
+            *("instance", "cores", "wall_seconds", "least_wall_seconds", "preparation_seconds"),
+            *("core_hours", "price", "cost", "trial_runs"),
+        )
         stages = [stage._asdict() for stage in self.stages]
         return {"dry_run": True, **{name: getattr(self, name) for name in names}, "stages": stages}
 
@@ -61,39 +84,45 @@ def forecast(
     setup: Setup,
     design: Design,
     optimal_tour: GivenTour | None,
-    counts: tuple[int | None, int | None, int | None],
-    confirming: Confirming,
+    counts: Counts,
+    cores: int | None,
     price: float | None,
     job: Job,
 ) -> Forecast:
-    """`counts` are the exploration's runs, the top tuples and their runs, where they were given."""
-    protocol, cores = setup.protocol, parallel.world().cores
+    """Time a trial on this job's cores, and predict the study on `cores` that are as fast."""
+    protocol, cores = setup.protocol, int(cores or parallel.world().cores)
+    plain = setup.solver()
+    for parameters in design.complete.values():
+        plain.check(parameters)
+    started = time.monotonic()
     known = known_for(setup, design.complete, optimal_tour, [], job)
+    preparation = time.monotonic() - started
     plan = knowing(setup.plan("trial", design.complete, 1), setup, known)
     solver = plan.solvers[0]
-    for parameters in design.complete.values():
-        solver.check(parameters)
     pace, trial_runs = _trial(plan, setup.method.budgets, job)
 
     # Success favours dear runs, so the dearer half stands in for the tuples that will be chosen.
     by_cost = sorted(setup.complete(design.own).values(), key=solver.predicted_seconds)
     likely = by_cost[3 * len(by_cost) // 4]
-    top = dict.fromkeys(range(min(counts[1] or protocol.top, len(by_cost))), likely)
-    seconds, stages = solver.predicted_seconds(likely), []
-    for name, tuples, runs in [
-        (
-            "explore",
-            design.complete,
-            counts[0] or protocol.explore.runs(round_seconds(solver, design.complete)),
-        ),
-        ("exploit", top, counts[2] or protocol.exploit.runs(len(top) * seconds)),
-        ("confirm", {0: likely}, confirming.limits(protocol, seconds)[1]),
-    ]:
-        each = [pace * solver.predicted_seconds(parameters) for parameters in tuples.values()]
-        total = runs * sum(each)
-        longest = max(each) / min(cores, job.ranks_per_colony or solver.useful_ranks(likely))
-        stages.append(StageForecast(name, len(each), int(runs), total, max(total / cores, longest)))
-    return Forecast(setup.instance.name, cores, stages, trial_runs, price)
+    top = dict.fromkeys(range(min(counts.top or protocol.top, len(by_cost))), likely)
+    sharing = min(cores, job.ranks_per_colony or solver.useful_ranks(likely))
+
+    def stage(name: str, tuples: Tuples, runs: int | None, effort: Effort) -> StageForecast:
+        each = list(map(solver.predicted_seconds, tuples.values()))
+        runs = int(runs or effort.runs(sum(each)))
+        total, longest = pace * runs * sum(each), pace * max(each) / sharing
+        return StageForecast(name, len(each), runs, total, max(total / cores, longest))
+
+    shortest, longest = (
+        stage("confirm", {0: likely}, runs, protocol.confirm)
+        for runs in counts.confirming.limits(protocol, solver.predicted_seconds(likely))
+    )
+    stages = [
+        stage("explore", design.complete, counts.explore_runs, protocol.explore),
+        stage("exploit", top, counts.runs, protocol.exploit),
+        longest,
+    ]
+    return Forecast(setup.instance.name, cores, preparation, stages, shortest, trial_runs, price)
 
 
 def _trial(plan: Plan, budgets: tuple[str, ...], job: Job) -> tuple[float, int]:
@@ -109,7 +138,9 @@ def _trial(plan: Plan, budgets: tuple[str, ...], job: Job) -> tuple[float, int]:
     run_unstored(
         replace(plan, tuples=tuples, runs=runs), replace(job, ranks_per_colony=1), found.append
     )
-    return float(Outcomes.concatenate(found).seconds.mean()) / seconds, tried * runs
+    world = parallel.world()
+    crowding = max(1.0, min(world.size, tried * runs) / world.cores)  # ranks that take turns
+    return float(Outcomes.concatenate(found).seconds.mean()) / crowding / seconds, tried * runs
 
 
 def _cut_short(parameters: Parameters, budgets: tuple[str, ...], solver: Solver) -> Parameters:

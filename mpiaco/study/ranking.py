@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mpiaco.outcomes import Outcomes
 from mpiaco.runs import Parameters
+from mpiaco.study.known import Known
 from mpiaco.study.sample import Sample
 
 Costs = Mapping[int, NDArray[np.float64]]
@@ -42,6 +43,8 @@ class Ranking:
     varied: list[str]
     """The parameters that the tuples set for themselves."""
     search_seconds: float
+    known: Known | None
+    """The tours whose hazard the runs summed, if they did."""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -49,6 +52,7 @@ class Ranking:
             "study": str(self.study),
             "tuples": [trial.as_json() for trial in self.tuples],
             "search_seconds": self.search_seconds,
+            "known_tours": self.known.as_json() if self.known else None,
         }
 
 

@@ -85,6 +85,7 @@ def test_a_dry_run_stores_nothing_and_counts_the_runs_that_the_study_makes(cli):
     forecast = json.loads(cli(f"{line} --dry-run --price 0.05 --json").stdout)
     assert "core-hours, costing" in cli(f"{line} --dry-run --price 0.05").stdout
     assert not list(Path().iterdir())
+    assert forecast["least_wall_seconds"] == forecast["wall_seconds"] > 0
     assert forecast["cost"] == pytest.approx(0.05 * forecast["wall_seconds"] / 3600)
     mpiaco.explore(sampler="random", samples=5, evaluations=200)
     mpiaco.exploit(top=2, max_confirm_runs=50)
@@ -93,6 +94,16 @@ def test_a_dry_run_stores_nothing_and_counts_the_runs_that_the_study_makes(cli):
         outcomes = study.outcomes(stage["name"])
         assert len(outcomes) == stage["tuples"] * stage["runs"]
         assert set(outcomes.evaluations) == {200}
+
+
+def test_a_forecast_for_other_cores_divides_the_runs_but_no_single_run():
+    many, one = (
+        eee(tuples={0: {"ants": 8}}, runs=runs, confirm_runs=runs, dry_run=True, cores=100)
+        for runs in (10_000, 1)
+    )
+    assert many.stages[1].wall_seconds == pytest.approx(many.stages[1].core_seconds / 100)
+    assert one.stages[1].wall_seconds == pytest.approx(one.stages[1].core_seconds)
+    assert many.core_hours == pytest.approx(many.least_wall_seconds * 100 / 3600)
 
 
 def test_a_dry_run_cuts_long_runs_short():
@@ -107,6 +118,7 @@ def test_a_dry_run_cuts_long_runs_short():
         ({"precision": 0.1, "confirm_runs": 5}, "takes the place"),
         ({"max_confirm_runs": 0}, "--max-confirm-runs"),
         ({"price": 1}, "add --dry-run"),
+        ({"cores": 8}, "--cores .* add --dry-run"),
         ({"price": -1, "dry_run": True}, "--price .* not -1"),
         ({"optimal_tour": "none.tour"}, "none.tour"),
     ],

@@ -59,3 +59,5 @@ def describe_ranking(
     )
     if len(ranking.tuples) > _MOST_ROWS:
         output.say(f"and {len(ranking.tuples) - _MOST_ROWS:,} more, which --json lists.")
+    if ranking.known and "success" in more:
+        output.say(f"Success is estimated from the hazard of {ranking.known.describe()}.")
