@@ -44,11 +44,11 @@ SETTINGS = {
     "grid-4x5": Setting("4x5", 200, colony(1, 3, 0.5, 16, 3), 300_000),
     "grid-6x6": Setting("6x6", 360, colony(1, 12, 0.5, 16, 3), 150_000),
     "ftv33": Setting("ftv33", None, colony(1, 3, 0.5, 16, algorithm="ras"), 100_000),
-    "eil51": Setting("eil51", None, colony(1, 3, 0.4, 32, 50, **ELITIST), 100_000),
+    "eil51": Setting("eil51", None, colony(1, 3, 0.4, 32, 50, **ELITIST), 70_000),
     "7543-elitist": Setting("berlin52", 7543, colony(1, 4, 0.4, 32, 20, **ELITIST), 80_000),
-    "7543-tuple-11": Setting("berlin52", 7543, colony(1.837, 3.141, 0.201, 155), 40_000),
-    "7600": Setting("berlin52", 7600, colony(1, 5, 0.3, 64), 80_000),
-    "heavy-tail": Setting("berlin52", None, colony(1.571, 1.246, 0.178, 232), 100_000),
+    "7543-tuple-11": Setting("berlin52", 7543, colony(1.837, 3.141, 0.201, 155), 30_000),
+    "7600": Setting("berlin52", 7600, colony(1, 5, 0.3, 64), 60_000),
+    "heavy-tail": Setting("berlin52", None, colony(1.571, 1.246, 0.178, 232), 80_000),
 }
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
-from mpiaco.problems import Instance, Opaque
+from mpiaco.problems import Opaque, Problem
 from mpiaco.study.checks import MOST_RUNS
 from mpiaco.study.store import Stage, Study, Writer
 
@@ -25,7 +25,7 @@ _log = logging.getLogger("mpiaco")
 
 
 def revise(
-    study: Writer, stage: Stage, instances: Sequence[Instance], binding: list[str], overwrite: bool
+    study: Writer, stage: Stage, instances: Sequence[Problem], binding: list[str], overwrite: bool
 ) -> None:
     """Make `stage` the study's stage of that name, with every stored run that belongs in it.
 
@@ -55,7 +55,7 @@ def revise(
             _log.info(f"{name}: keeping {(~wanted).sum():,} runs that this answer does not use.")
 
 
-def instance_change(study: Study, instances: Sequence[Instance]) -> str | None:
+def instance_change(study: Study, instances: Sequence[Problem]) -> str | None:
     """Words for how the instances differ from the study's, if they do."""
     before, now = ([each.fingerprint for each in side] for side in (study.instances, instances))
     if not before or before == now:
@@ -68,7 +68,7 @@ def instance_change(study: Study, instances: Sequence[Instance]) -> str | None:
 
 
 def _clear_contradictions(
-    study: Writer, stage: Stage, instances: Sequence[Instance], binding: list[str], overwrite: bool
+    study: Writer, stage: Stage, instances: Sequence[Problem], binding: list[str], overwrite: bool
 ) -> None:
     if other_instances := instance_change(study, instances):
         changes, outdated = [other_instances], list(study.stages)
