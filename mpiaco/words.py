@@ -11,9 +11,14 @@ def number(value: object, digits: int = 4) -> str:
     return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e16 else f"{value:.{digits}g}"
 
 
+def chance(p: float) -> str:
+    """To three figures, but never rounded up to certainty."""
+    return ">0.999" if 0.9995 <= p < 1 else f"{p:.3g}"
+
+
 def interval(figures: Iterable[float]) -> str:
     """An estimate, then its lower and upper ends."""
-    return "{:.3g} [{:.3g}, {:.3g}]".format(*figures)
+    return "{} [{}, {}]".format(*map(chance, figures))
 
 
 def counted(count: int, noun: str) -> str:

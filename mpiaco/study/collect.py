@@ -1,5 +1,6 @@
 """Before a stage runs, settle its target and collect the tours that meet it."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +28,9 @@ GivenTour = str | Path | Sequence[int] | NDArray[np.integer]
 MOST_CITIES = 1000
 """Beyond this a colony without local search has no chance worth summing, unless the user asks."""
 
-_SEARCHES = 4
+_SEARCHES, _SEARCHED_CITIES = 4, 800
+"""The most strong runs that seek a tour, and the most cities that they may have between them."""
+_LONG_SECONDS = 0.5
 
 
 def known_for(
@@ -146,7 +149,12 @@ def _search(instance: Instance, job: Job) -> list[NDArray[np.int32]]:
     """The best routes of a few strong runs. Their seed is fixed, so all studies share a target."""
     solver, tuples = Colony(instance, stop_at=instance.optimum), {0: strongest(instance, {})}
     found: list[Outcomes] = []
-    plan = Plan("search", [instance], [solver], tuples, _SEARCHES, DEFAULT_SEED)
+    count = max(1, min(_SEARCHES, _SEARCHED_CITIES // instance.size))
+    if solver.predicted_seconds(tuples[0]) > _LONG_SECONDS:
+        logging.getLogger("mpiaco").info(
+            "Seeking the shortest tour first, for the hazard estimator; --optimal-tour saves this."
+        )
+    plan = Plan("search", [instance], [solver], tuples, count, DEFAULT_SEED)
     run_unstored(plan, replace(job, ranks_per_colony=None), found.append)
     runs = Outcomes.concatenate(found).sorted()
     return [

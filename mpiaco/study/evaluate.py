@@ -114,9 +114,12 @@ def _judge(
     if confirmation and evidence.precision:
         notes += _precision_notes(confirmation, success, evidence.precision)
     if judged.index != order[0]:
+        when = "for another target or preset"
+        if target.source == "best found" and preset == evidence.preset:
+            when = "before its fresh runs lowered the best cost found"
         notes.append(
-            f"Tuple {order[0]} ranks first here, but tuple {judged.index} was chosen earlier, for "
-            "another target or preset. It stays the winner: only it has fresh runs."
+            f"Tuple {order[0]} ranks first here, but tuple {judged.index} was chosen {when}. "
+            "It stays the winner: only it has fresh runs."
         )
     return Evaluation(
         instance=name,
@@ -143,6 +146,8 @@ def _success(
         hits, runs, judged.sample.hazards, judged.complete, TAIL / (len(rivals) + 1)
     )
     method = [estimator]
+    if estimator == "hazard" and not judged.complete:
+        method.append("with an upper end that allows for tours not known")
     if set_target:
         method.append("without the run that set the target")
     if rivals:

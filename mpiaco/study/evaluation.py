@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mpiaco.runs import Parameters
 from mpiaco.stats.bootstrap import Spread, bootstrap_probabilities, summarise
 from mpiaco.stats.counting import (
@@ -158,7 +160,9 @@ class Success:
 
     def within(self, k: int) -> Estimate:
         """The chance that at least one of k runs succeeds."""
-        return Estimate(*at_least_once([self.p, self.low, self.high], k).tolist())
+        once = np.array([self.p, self.low, self.high])
+        short_of_certain = np.maximum(once, np.nextafter(1, 0))
+        return Estimate(*np.minimum(at_least_once(once, k), short_of_certain).tolist())
 
 
 class Needed(NamedTuple):
@@ -259,6 +263,7 @@ class Evaluation:
             "k": self.resampling.k,
             "success_k": self.success.within(self.resampling.k)._asdict(),
             "verdict": self.verdict.headline,
+            "measured": self.verdict.measured,
             "contradiction": self.verdict.contradiction,
             "needed": {"confidence": CONFIDENCE, **self.needed._asdict()},
             "reached": [each.as_json() for each in self.reached],

@@ -60,7 +60,7 @@ def _headline(evaluation: "Evaluation") -> str:
         goal += f" on {evaluation.instance}"
     if _is_measured(evaluation):
         odds = f", about 1 in {_roughly(1 / success.p)}" if success.p <= 0.2 else ""
-        chance = f"{success.p:.3g}{odds}"
+        chance = words.chance(success.p) + odds
     elif success.low > 1e-6 * success.high:
         chance = f"between {success.low:.3g} and {success.high:.3g}"
     else:
@@ -108,7 +108,8 @@ def _extrapolation(evaluation: "Evaluation") -> str:
     fit = row.fits.best
     if fit.aic is None:
         return ""
-    text = f"{fit.p:.3g}, extrapolated from a {fit.family} law"
+    law = "Weibull" if fit.family == "weibull" else fit.family
+    text = f"{fit.p:.3g}, extrapolated from a {law} law"
     return text + (f"; bootstrap {words.interval(row.bootstrap.one)}" if row.bootstrap else "")
 
 
@@ -124,4 +125,4 @@ def _contradiction(evaluation: "Evaluation") -> str | None:
 
 
 def _roughly(count: float) -> str:
-    return f"{count:,.0f}" if count < 1e10 else f"{count:.2g}"
+    return f"{float(f'{count:.3g}'):,.0f}" if count < 1e10 else f"{count:.2g}"

@@ -35,6 +35,7 @@ def test_an_unproven_hazard_is_not_passed_off_as_the_chance():
     verdict = judge(Sample(COSTS, SUMS), complete=False).verdict
     assert "between 0.00096" in verdict.headline and not verdict.measured
     assert verdict.facts["For 99%"].startswith("at least")
+    assert "allows for tours not known" in verdict.facts["Method"]
     assert "there may be others" in verdict.facts["Known tours"]
 
 
@@ -60,6 +61,11 @@ def test_a_hazard_for_another_target_is_not_used():
 def test_the_target_of_a_search_stands_until_a_run_beats_it(found, target, method):
     evaluation = judge(Sample(COSTS, SUMS), False, problem=None, goal=(found, "best of a search"))
     assert evaluation.target == target and evaluation.success.method.startswith(method)
+
+
+def test_near_certainty_is_not_rounded_to_certainty():
+    facts = judge(Sample(np.repeat([7542.0, 7600.0], [995, 5]))).verdict.facts
+    assert facts["Any of 10"] == ">0.999 [>0.999, >0.999]"
 
 
 def test_failed_runs_are_misses():
