@@ -25,6 +25,8 @@ Given = str | Path | Mapping[str, Value | None]
 Configurations = Sequence[Given] | Mapping[str, Given]
 """With their names, if a mapping."""
 
+_log = logging.getLogger("mpiaco")
+
 
 class Configuration(NamedTuple):
     name: str
@@ -115,8 +117,10 @@ def _winner(study: Study, problem: Problem, method: Method) -> Parameters:
             raise InputError(f"{study.path} has no winner: run exploit, eee or tune on it first")
         advice = recommendation(study, problem, method)
         for note in advice.notes:
-            logging.getLogger("mpiaco").info(f"{study.path}: {note}")
+            _log.info(f"{study.path}: {note}")
         return advice.parameters
+    if is_tuning(study):
+        _log.info(f"{study.path} holds a tuning too, but it is exploit's winner that is compared.")
     settings = study.stages["exploit"].settings
     if (solver := settings.get("solver")) != method.identity:
         ours = "our own colonies"
