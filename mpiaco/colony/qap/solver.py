@@ -34,7 +34,7 @@ class QapColony:
         moves = 0 if settings.local_search == "none" else max(settings.tabu_moves or 0, 0.4) * n
         by_iterations = (settings.iterations or math.inf) * settings.ants * (1 + moves)
         evaluations = min(by_iterations, settings.evaluations or math.inf)
-        move, ant = (50 + 4 * n + 0.12 * n * n) * 1e-9, (200 + 1.5 * n * n) * 1e-9
+        move, ant = (100 + 8 * n + 0.24 * n * n) * 1e-9, (200 + 1.5 * n * n) * 1e-9
         return min(1e-4 + evaluations * (move + ant / (1 + moves)), settings.time or math.inf)
 
     def useful_ranks(self, parameters: Parameters) -> int:

@@ -11,6 +11,7 @@ from mpiaco.colony.kernels.qap.state import NEVER, Matrices, Search
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
+    gather,
     lane_min,
     lane_numbers,
     load,
@@ -18,6 +19,7 @@ from mpiaco.colony.kernels.vector import (
     smaller,
     splat,
     store,
+    take,
     where,
 )
 from mpiaco.jit import inline, routine
@@ -82,51 +84,60 @@ def count_next(m: Matrices, s: Search) -> bool:
 
 
 @inline
-def _weigh(m: Matrices, s: Search, i: int, j: int, at: int) -> None:
-    """Compute the entries of the pair (i, j), which stand at `at`."""
-    width, here, there = m.width, s.place[i], s.place[j]
-    mutual = m.flow_between[i * width + j] * m.distance_between[here * width + there]
-    moved = s.rent[i * width + there] + s.rent[j * width + here]
-    s.change[at] = moved - s.paid[i] - s.paid[j] + mutual
-    s.tabu[at] = min(s.barred[i * width + there], s.barred[j * width + here])
+def _weigh(m: Matrices, s: Search, i: int, j: int) -> Vector:
+    """Compute the entries of item i with the eight from j. It returns all eight tabu times."""
+    row, here = i * m.width, s.counted[i]
+    between = gather(shifted(m.distance_between, here * m.width), s.counted, j)
+    moved = gather(shifted(s.rent, row), s.counted, j) + gather(shifted(s.rent, here), m.rows, j)
+    change = moved - s.paid[i] - load(s.paid, j) + load(m.flow_between, row + j) * between
+    for layer in range(0, m.layers * m.width, m.width):  # what `best_pair` will take off
+        flows = s.by_flow[layer + i] - load(s.by_flow, layer + j)
+        change += flows * (s.by_item[layer + i] - load(s.by_item, layer + j))
+    store(s.change, row + j, change)
+    tabu = smaller(
+        gather(shifted(s.barred, row), s.counted, j), gather(shifted(s.barred, here), m.rows, j)
+    )
+    others = lane_numbers() + j
+    store(s.tabu, row + j, where((others > i) & (others < m.items), tabu, NEVER))
+    return tabu
+
+
+@inline
+def _note_paid(m: Matrices, s: Search) -> None:
+    for j in range(0, m.width, LANES):
+        store(s.paid, j, take(s.rent, load(m.rows, j) + load(s.counted, j)))
 
 
 @routine
 def weigh_all(m: Matrices, s: Search) -> None:
     """Fill the tables for a new search."""
-    n, width = m.items, m.width
-    for cell in range(n * width):
+    for cell in range(m.items * m.width):
         s.barred[cell] = 0
-    for cell in range(m.layers * width):
+    for cell in range(m.layers * m.width):
         s.by_flow[cell] = s.by_item[cell] = 0
-    for i in range(n):
-        s.paid[i] = s.rent[i * width + s.place[i]]
-    for i in range(n):
-        for j in range(i + 1, n):
-            _weigh(m, s, i, j, i * width + j)
+    _note_paid(m, s)
+    for i in range(m.items):
+        for j in range(i - i % LANES, m.width, LANES):
+            _weigh(m, s, i, j)
 
 
 @routine
 def exchange(m: Matrices, s: Search, first: int, second: int) -> None:
     """Make a move. `best_pair` must follow, to finish the update of `change`."""
-    n, width = m.items, m.width
+    width = m.width
     here, there = np.int64(s.place[first]), np.int64(s.place[second])
     _shift_rent(m, s, first, second, here, there)
     s.place[first] = s.counted[first] = there
     s.place[second] = s.counted[second] = here
-    for i in range(n):
-        s.paid[i] = s.rent[i * width + s.place[i]]
+    _note_paid(m, s)
     for layer in range(0, m.layers * width, width):
-        for i in range(n):
-            s.by_item[layer + i] = s.by_place[layer + s.place[i]]
+        for j in range(0, width, LANES):
+            store(s.by_item, layer + j, gather(shifted(s.by_place, layer), s.counted, j))
     for i in (first, second):
-        for j in range(n):
-            if j != i:
-                at = min(i, j) * width + max(i, j)
-                _weigh(m, s, i, j, at)
-                for layer in range(0, m.layers * width, width):  # what `best_pair` will take off
-                    flow = s.by_flow[layer + i] - s.by_flow[layer + j]
-                    s.change[at] += flow * (s.by_item[layer + i] - s.by_item[layer + j])
+        for j in range(0, width, LANES):
+            store(s.row_tabu, j, _weigh(m, s, i, j))
+        for j in range(i):
+            s.change[j * width + i], s.tabu[j * width + i] = s.change[i * width + j], s.row_tabu[j]
 
 
 @inline

@@ -29,6 +29,8 @@ class Matrices(NamedTuple):
     noise: float
     """A change of cost that rounding could explain: 0 if all arithmetic is exact."""
     infinity: float
+    rows: NDArray[np.int32]
+    """Where each item's row starts. The padding points to the first."""
     flow: Numbers
     distance: Numbers
     """With a last row of zeros in each layer, for an item that has no place yet."""
@@ -55,6 +57,8 @@ class Search(NamedTuple):
     """The move until which each item may not return to each place."""
     tabu: NDArray[np.int32]
     """For i < j, the move until which their exchange is tabu. Elsewhere NEVER."""
+    row_tabu: NDArray[np.int32]
+    """The same for one item and every other, on its way to that item's column."""
     by_flow: Numbers
     by_place: Numbers
     by_item: Numbers
@@ -123,6 +127,7 @@ def matrices_of(instance: Qap) -> Matrices:
         len(flows),
         0.0 if exact else largest * 2.0**-48,
         float(NEVER) if narrow else np.inf,
+        np.pad(np.arange(n, dtype=np.int32) * width, (0, width - n)),
         padded(flows),
         padded(distances, n + 1),
         *(padded([matrix]) for matrix in between),
@@ -141,12 +146,13 @@ def search_for(matrices: Matrices) -> Search:
     n, width, numbers = matrices.items, matrices.width, matrices.flow.dtype
     return Search(
         place=np.zeros(n, np.int32),
-        counted=np.zeros(n, np.int32),
+        counted=np.zeros(width, np.int32),
         rent=aligned((n, width), numbers),
         paid=aligned((width,), numbers),
         change=aligned((n, width), numbers),
         barred=aligned((n, width), np.int32),
         tabu=aligned((n, width), np.int32, NEVER),
+        row_tabu=aligned((width,), np.int32),
         by_flow=aligned((2, width), numbers),
         by_place=aligned((2, width), numbers),
         by_item=aligned((2, width), numbers),
