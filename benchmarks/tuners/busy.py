@@ -1,0 +1,55 @@
+"""How busy a race keeps its ranks when run times vary tenfold.
+
+    python -m benchmarks.tuners.busy [RANKS]...
+
+The solver sleeps, so that a small machine can stand in for many cores. A run's length depends on
+the parameters, the instance and the seed. The share is that of the whole search and check.
+"""
+
+import math
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import mpiaco
+from mpiaco.parallel import world
+from mpiaco.parallel.local import launcher
+from mpiaco.study.store import read_study
+
+SHORTEST = 0.04
+
+
+def solver(instance, seed, x, y):
+    luck = random.Random(seed + int(1e6 * x)).random()
+    cost = 10 + (x - 0.3) ** 2 + (y - 0.6) ** 2 + 0.05 * luck
+    stretch = 0.5 + 0.6 * (x + int(instance) / 9 + luck - 1.5)
+    seconds = SHORTEST * math.pow(10, min(max(stretch, 0), 1))
+    time.sleep(seconds)
+    return cost, seconds
+
+
+def measure(folder):
+    outside = mpiaco.Outside(solver, {"x": (0.0, 1.0), "y": (0.0, 1.0)})
+    ranks, study = world().size, Path(folder, "study.h5")
+    budget = min(100 * ranks, 1000)
+    found = mpiaco.tune(list("0123456789"), solver=outside, budget=budget, study=study)
+    if not world().rank:
+        seconds = [
+            s for name in ("tune", "check") for s in read_study(study).outcomes(name).seconds
+        ]
+        share = sum(seconds) / (ranks * found.search_seconds)
+        spread = f"{min(seconds):.2f} to {max(seconds):.2f} s"
+        print(f"{ranks} ranks, budget {budget}, runs of {spread}: busy {share:.1%}")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--in"]:
+        measure(sys.argv[2])
+    else:
+        for ranks in map(int, sys.argv[1:] or [2, 8, 16]):
+            with tempfile.TemporaryDirectory() as folder:
+                inner = [sys.executable, "-m", __spec__.name, "--in", folder]
+                subprocess.run([*launcher(ranks), *inner], check=True)
