@@ -17,7 +17,7 @@ from mpiaco.problems import Problem, load_problem
 from mpiaco.problems.load import Source
 from mpiaco.problems.opaque import name_of
 from mpiaco.problems.sources import City, WithEnds, with_ends
-from mpiaco.tables import quoted, read_table
+from mpiaco.tables import fold, quoted, read_table
 from mpiaco.words import counted, distinct
 
 MOST_INSTANCES = 5000
@@ -72,7 +72,8 @@ def labels_of(members: Sequence[Member], labels: ByInstance) -> list[str]:
         if label in (None, ""):
             source = "the labels" if isinstance(labels, Mapping) else labels
             raise InputError(f"there is no label for {quoted(member.problem.name)} in {source}")
-    return list(map(str, found))
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault(fold(str(label)), str(label)) for label in found]
 
 
 def optima_of(members: Sequence[Member], optima: ByInstance | None) -> list[float | None]:
@@ -192,7 +193,18 @@ def _look_up(members: Sequence[Member], source: ByInstance, column: str) -> list
                 yield Path(*parts[start:-1], name_of(member.path)).as_posix()
         yield member.problem.name
 
-    return [next((values[key] for key in keys(each) if key in values), None) for each in members]
+    counts = Counter(map(str.casefold, values))
+    caseless = {key.casefold(): v for key, v in values.items() if counts[key.casefold()] == 1}
+    own = {key for member in members for key in keys(member)}
+    for key in own & values.keys():  # It is one instance's as written, and so no other's.
+        caseless.pop(key.casefold(), None)
+
+    def value(member: Member) -> Any:
+        exact = [values[key] for key in keys(member) if key in values]
+        alike = [caseless[key] for key in map(str.casefold, keys(member)) if key in caseless]
+        return next(iter(exact + alike), None)
+
+    return list(map(value, members))
 
 
 def _read(path: str | Path, column: str) -> dict[str, Any]:

@@ -36,6 +36,7 @@ def test_labels_and_optima_go_by_name_or_by_file_as_a_spreadsheet_saves_them():
     Path("known.csv").write_bytes(text.encode("utf-8-sig"))
     assert labels_of(members, "known.csv") == ["x", "y", "z"]
     assert optima_of(members, "known.csv") == [12.5, None, 7]
+    assert labels_of(members, {"2": "Grid", "A/1": "grid", "B/1.TSP": "z"}) == ["Grid", "Grid", "z"]
     with pytest.raises(InputError, match=r"no label for .a/1"):
         labels_of(members, {"2": "x"})
 
