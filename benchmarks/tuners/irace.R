@@ -17,7 +17,8 @@ ask <- function(experiments, ...) {
   }
   cat("GO\n")
   flush(stdout())
-  lapply(as.numeric(readLines(answers, length(experiments))), function(h) list(cost = h))
+  costs <- as.numeric(readLines(answers, length(experiments)))
+  lapply(costs, function(cost) list(cost = cost, time = NA))
 }
 
 elites <- irace(list(
