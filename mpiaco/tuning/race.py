@@ -26,15 +26,12 @@ _STARTING = _CLOSING = 0.15
 _COOLING = 0.3
 """Over this share of the rounds, the last before the closing ones, proposals turn greedy."""
 _SURVIVING = 0.2
+_LEAST_ROUNDS = 6
 _MOST_PLACES = 20
 _FINALISTS = 8
 _ANCHORS = 64
 _TIE, _BEATEN = 1.0, 2.5
 """How far the default is behind the leader, in standard errors of its mean score."""
-
-
-def default_width(budget: int) -> int:
-    return round(1.1 * math.sqrt(budget))
 
 
 class Race:
@@ -51,7 +48,8 @@ class Race:
         width: int | None = None,
     ) -> None:
         self._cube, self._allows, self._losses, self._rng = cube, allows, losses, rng
-        width = width or default_width(budget)
+        usual = round(1.1 * math.sqrt(budget))
+        width = min(width or usual, max(budget // _LEAST_ROUNDS, usual))
         self.length = max(budget // width, 1)
         self._widths = np.diff(np.arange(self.length + 1) * budget // self.length).tolist()
         self._depth = max(2, width // _MOST_PLACES)

@@ -159,8 +159,6 @@ class Runner:
             gate = Gate(record, batches, self._proven)
 
             def receive(outcomes: Outcomes) -> None:
-                if not ledger.received:
-                    report(0.0)  # The estimate of the time left starts after any compilation.
                 gate(outcomes)
                 ledger.receive(outcomes)
                 report(ledger.received / max(expected, ledger.received + 1))

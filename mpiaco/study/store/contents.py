@@ -71,9 +71,12 @@ class Change:
             self.outcomes.setdefault(name, []).extend(tables)
 
     def tallies(self) -> dict[str, Tally]:
-        return {
+        found = {
             name: _tally(stage, self.outcomes.get(name, [])) for name, stage in self.stages.items()
         }
+        if len(self.instances or ()) > 1:  # Their costs have no common scale.
+            return {name: tally._replace(best=None) for name, tally in found.items()}
+        return found
 
 
 def _tally(stage: Stage, tables: list[Outcomes]) -> Tally:
