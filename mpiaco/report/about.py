@@ -28,9 +28,8 @@ def subtitle(study: Study) -> str:
     evaluations = sum(int(table.evaluations.sum()) for table in tables)
     seconds = sum(float(table.seconds.sum()) for table in tables)
     work = f", {words.counted(evaluations, 'evaluation')}" if evaluations else ""
-    return (
-        f"A study by mpiaco: {words.counted(runs, 'run')}{work}, {words.duration(seconds)} in all"
-    )
+    time = f"{words.duration(seconds)} of run time"
+    return f"A study by mpiaco: {words.counted(runs, 'run')}{work}, {time}"
 
 
 def about(study: Study) -> Section:
@@ -56,7 +55,7 @@ def _work(study: Study) -> Table:
     for name, stage in study.stages.items():
         runs = study.outcomes(name)
         failed = int(np.count_nonzero(~np.isfinite(runs.cost)))
-        work = int(runs.evaluations.sum()), float(runs.seconds.sum())
+        work = int(runs.evaluations.sum()) or None, float(runs.seconds.sum())
         rows.append([name, len(stage.tuples), len(runs), failed, *work])
     header = ["stage", "tuples", "runs", "failed", "evaluations", "seconds"]
     return Table("work", "The work of each stage. Seconds are summed over the runs.", header, rows)
@@ -68,7 +67,7 @@ def _failures(study: Study) -> list[Block]:
         for name in study.stages
         for message, count in _messages(study.outcomes(name)).most_common()
     ]
-    caption = "What the failed runs said. `mpiaco export` has each message in full."
+    caption = "What the failed runs said. The export command has each message in full."
     return (
         [Table("failures", caption, ["stage", "runs", "message"], rows, shown=10)] if rows else []
     )

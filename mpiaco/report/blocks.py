@@ -58,9 +58,9 @@ class Table:
     marked: Collection[int] = ()
     """The positions of the rows to stress."""
     shown: int = 25
-    """The page has this many rows, and the CSV file all."""
+    """The page opens with this many rows. A click shows more, and the CSV file has all."""
     exact: Collection[str] = ()
-    """The columns that hold costs, which the page gives to 8 figures and not 4."""
+    """The columns that hold costs, which the page gives to 7 figures and not 4."""
 
 
 Block = str | Headline | Note | Cards | Facts | Plot | Table

@@ -29,12 +29,13 @@ def boxes(axes: Axes, quantiles: Floats, colours: Sequence[str]) -> None:
     axes.vlines(x, upper, most, colors=list(colours), linewidth=line)
     axes.add_collection(PolyCollection(list(shapes), facecolors=colours, alpha=0.5, linewidth=0))
     axes.hlines(median, x - half, x + half, colors=INK, linewidth=1.2)
-    axes.set_xlim(0.3 - len(x) / 200, len(x) * 1.005 + 0.7)
+    margin = 0.7 + len(x) / 200 + max(5 - len(x), 0) / 2
+    axes.set_xlim(1 - margin, len(x) + margin)
     axes.grid(axis="y")
 
 
 def target_line(axes: Axes, target: float) -> None:
-    axes.axhline(target, color=GREEN, linestyle="--", linewidth=0.9, label=f"target {target:.8g}")
+    axes.axhline(target, color=GREEN, linestyle="--", linewidth=0.9, label=f"target {target:.7g}")
 
 
 def intervals(
@@ -47,7 +48,9 @@ def intervals(
     figures = np.array([values for _, values in series.values()], dtype=float)
     positive = figures[figures > 0]
     top = positive.max(initial=0) or 1.0
-    floor = max(positive.min(initial=top) / 2, top / 10**_DECADES)
+    least = figures[..., 0].min(initial=top, where=figures[..., 0] > 0)
+    # A bootstrap's lower end can be 1e-50, which must not squeeze the estimates together.
+    floor = max(positive.min(initial=top) / 1.5, least / 30, top / 10**_DECADES)
     step = 0.7 / len(series)
     for place, (name, (colour, _)) in enumerate(series.items()):
         y = np.arange(len(rows)) + step * (place - (len(series) - 1) / 2)

@@ -1,9 +1,9 @@
 """Write a study's runs as CSV, for other programs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,8 @@ class Export:
         return {"output": str(self.path), "format": self.format, **counts}
 
 
-class _Group(NamedTuple):
+@dataclass(frozen=True)
+class _Group:
     """The runs of one tuple on one instance."""
 
     stage: Stage
@@ -113,7 +114,7 @@ def _groups(study: Study, names: Sequence[str]) -> Iterator[_Group]:
 
 def _traced(group: _Group) -> _Group:
     offsets, rows = group.runs.improved_at.offsets, group.rows
-    return group._replace(rows=rows[offsets[rows + 1] > offsets[rows]])
+    return replace(group, rows=rows[offsets[rows + 1] > offsets[rows]])
 
 
 def _texts(values: NDArray[np.float64]) -> list[str]:
@@ -132,7 +133,7 @@ def _runs(groups: Sequence[_Group], solutions: bool) -> Iterator[str]:
     columns = [f"parameter_{name}" if name in _RESERVED else name for name in names]
     yield csv_line([*_RESERVED[:3], *columns, *_RUN_COLUMNS, *["solution"] * solutions]) + "\n"
     for group in groups:
-        stage, index, problem, runs, _ = group
+        stage, index, problem, runs = group.stage, group.index, group.problem, group.runs
         start = csv_line([stage.name, problem.name, index, *map(stage.tuples[index].get, names)])
         for rows in group.blocks(len(_RUN_COLUMNS) + solutions * problem.size):
             failures = [""] * len(rows)
@@ -168,7 +169,7 @@ def _ioh(groups: Sequence[_Group], points: int) -> Iterator[str]:
     """IOHanalyzer fills a run's missing row with its final cost, so every run has every row."""
     yield "evaluations,raw_y,function_id,algorithm,dimension,run_id\n"
     for group in groups:
-        stage, index, problem, runs, _ = group
+        stage, index, problem, runs = group.stage, group.index, group.problem, group.runs
         own = stage.tuples[index].get("algorithm") or stage.settings.get("outside", {}).get("name")
         algorithm = f"{own or 'tuple'} {stage.name} {index}"
         labels = csv_line([problem.name, algorithm, problem.size or 1])

@@ -1,6 +1,7 @@
 """File formats, and numbers as people read them. Importing this costs nothing."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 from mpiaco import words
@@ -21,7 +22,7 @@ def figure_format(path: str | Path) -> str:
 def number(value: object, digits: int = 4) -> str:
     """A cell as the page shows it. A tuple is an estimate and the two ends of its interval."""
     if isinstance(value, tuple):
-        return "{} [{}, {}]".format(*(number(each, 3) for each in value))
+        return "{} [{}, {}]".format(*_interval(*value))
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "—"
     if isinstance(value, float) and math.isinf(value):
@@ -31,3 +32,38 @@ def number(value: object, digits: int = 4) -> str:
     if isinstance(value, float) and abs(value) >= 1e12:
         return f"{value:.{digits}g}"
     return words.number(value, digits)
+
+
+def roughly(value: float, digits: int = 3) -> str:
+    """To so many figures, however large it is."""
+    return number(float(f"{value:.{digits}g}"), digits)
+
+
+def column(cells: Sequence[object], digits: int = 4) -> list[str]:
+    """Numbers of like size get the same decimals, so that they line up and can be compared."""
+    numbers = {
+        place: cell
+        for place, cell in enumerate(cells)
+        if isinstance(cell, int | float) and not isinstance(cell, bool) and math.isfinite(cell)
+    }
+    sizes = [abs(each) for each in numbers.values() if each] or [1]
+    least, most = min(sizes), max(sizes)
+    if least < 1e-4 or most >= 1e12 or (least < 1 and most > 1000 * least):
+        return [number(cell, digits - 1) for cell in cells]
+    limit = max(digits - 1 - _magnitude(most), 1 - _magnitude(least), 0)
+    enough = (d for d in range(limit) if all(round(x, d) == round(x, limit) for x in sizes))
+    form = f"z{',' * (most >= 10_000)}.{next(enough, limit)}f"
+    return [format(c, form) if i in numbers else number(c) for i, c in enumerate(cells)]
+
+
+def _interval(*figures: float | None) -> list[str]:
+    """Three figures, or as many as it takes to tell the ends apart."""
+    ends = [each for each in figures if each is not None and math.isfinite(each)]
+    digits = 3
+    if len(ends) == 3 and (width := max(ends) - min(ends)):
+        digits = min(max(_magnitude(max(map(abs, ends))) - _magnitude(width) + 2, 3), 8)
+    return [number(None) if each is None else roughly(each, digits) for each in figures]
+
+
+def _magnitude(value: float) -> int:
+    return math.floor(math.log10(value))

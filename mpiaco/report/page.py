@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -11,12 +12,14 @@ from typing import Any
 
 from mpiaco.files import replace_atomically
 from mpiaco.report.blocks import Block, Cards, Facts, Headline, Note, Plot, Section, Table
-from mpiaco.report.formats import number
+from mpiaco.report.formats import column
 from mpiaco.report.style import DPI, render
 from mpiaco.tables import write_table
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PIXELS_AN_INCH = 115
+_MOST_ROWS = 500
+_LONG_TEXT = 30
 
 
 def write_page(
@@ -83,7 +86,7 @@ class _Writer:
                 parts = (card.format(*map(escape, each)) for each in cards)
                 return f'<div class="cards">{"".join(parts)}</div>'
             case Facts(facts):
-                parts = (f"<dt>{escape(k)}</dt><dd>{escape(v)}</dd>" for k, v in facts.items())
+                parts = (f"<dt>{escape(k)}</dt><dd>{_listed(v)}</dd>" for k, v in facts.items())
                 return f"<dl>{''.join(parts)}</dl>"
             case Plot():
                 return self._figure(block)
@@ -108,19 +111,19 @@ class _Writer:
         )
 
     def _table(self, table: Table) -> str:
-        name, text = "", table.caption
+        name = ""
         if self.folder:
             name = f"{table.name}.csv"
             self.written.append(self.folder / name)
             write_table(self.folder / name, *_flattened(table))
-        if len(table.rows) > table.shown:
-            text += f" The first {table.shown:,} of {len(table.rows):,} rows."
-        caption = _caption(f"Table {next(self._tables)}", text, name)
+        caption = _caption(f"Table {next(self._tables)}", table.caption, name)
         rows = "\n".join(_rows(table))
-        width = min(100, 20 * len(table.header))
+        more, count = "", len(table.rows)
+        if count > table.shown:
+            part = f"The first {_MOST_ROWS} of" if count > _MOST_ROWS else "All"
+            more = f"<details><summary>{part} {count:,} rows</summary></details>"
         return (
-            f'<figure>{caption}\n<div class="scroll"><table style="width: {width}%">\n'
-            f"{rows}\n</table></div></figure>"
+            f'<figure>{caption}\n<div class="scroll"><table>\n{rows}\n</table></div>{more}</figure>'
         )
 
 
@@ -138,17 +141,26 @@ def _flattened(table: Table) -> tuple[list[str], Iterator[list[object]]]:
 
 
 def _rows(table: Table) -> Iterator[str]:
-    rows = table.rows[: table.shown]
-    columns = range(len(table.header))
-    texts = [any(isinstance(row[i], str) for row in rows) for i in columns]
-    aligned = [' class="text"' if text else "" for text in texts]
-    digits = [8 if name in table.exact else 4 for name in table.header]
-    yield f"<tr>{''.join(f'<th{aligned[i]}>{escape(table.header[i])}</th>' for i in columns)}</tr>"
-    for place, row in enumerate(rows):
-        cells = "".join(
-            f"<td{aligned[i]}>{escape(number(row[i], digits[i]))}</td>" for i in columns
-        )
-        yield f'<tr class="marked">{cells}</tr>' if place in table.marked else f"<tr>{cells}</tr>"
+    """A column that has no value at all is left to the file."""
+    rows = table.rows[:_MOST_ROWS]
+    columns = []
+    for place, name in enumerate(table.header):
+        cells = [row[place] for row in rows]
+        if not cells or any(cell is not None for cell in cells):
+            longest = max((len(cell) for cell in cells if isinstance(cell, str)), default=0)
+            kind = f' class="text{" long" * (longest > _LONG_TEXT)}"' if longest else ""
+            digits = 7 if name in table.exact else 4
+            texts = column(cells[: table.shown], digits) + column(cells[table.shown :], digits)
+            own = (f"<td{kind}>{escape(text)}</td>" for text in texts)
+            columns.append([f"<th{kind}>{escape(name)}</th>", *own])
+    for place, row in enumerate(zip(*columns, strict=True), -1):
+        kinds = " ".join(["marked"] * (place in table.marked) + ["more"] * (place >= table.shown))
+        yield (f'<tr class="{kinds}">' if kinds else "<tr>") + "".join(row) + "</tr>"
+
+
+def _listed(text: str) -> str:
+    """A line breaks between the items of a list, sooner than within one."""
+    return " ".join(f"<span>{escape(item)}</span>" for item in re.split(r"(?<=[,;]) ", text))
 
 
 def _caption(heading: str, text: str, file: str) -> str:

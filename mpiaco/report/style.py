@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-from matplotlib import cycler, font_manager, ticker
+from matplotlib import font_manager, ticker
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from mpiaco.files import replace_atomically
 from mpiaco.report.formats import figure_format

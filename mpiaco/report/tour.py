@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -53,6 +54,7 @@ def draw_tour(
     names: Sequence[str] | None = None,
     closed: bool = True,
     geographic: bool = False,
+    directed: bool = False,
 ) -> None:
     """Lines thin as cities grow many; names, and then dots, are left out where they would blot."""
     order = np.asarray(tour)
@@ -65,11 +67,41 @@ def draw_tour(
         axes.plot(x[0], y[0], "o", color=GREEN, markersize=7, label="start")
         axes.plot(x[-1], y[-1], "s", color=RED, markersize=6, label="end")
         axes.legend(loc="upper right", bbox_to_anchor=(1, 0), ncols=2)
+    if directed and len(order) <= _MOST_NAMES:
+        _arrows(axes, np.column_stack([x, y]))
     if names is not None and len(order) <= _MOST_NAMES:
-        for city in order.tolist():
-            spot = (points[city, 0], points[city, 1])
-            axes.annotate(label(names[city]), spot, (3, 3), textcoords="offset points", size=6.5)
+        _name(axes, points[order], [names[city] for city in order.tolist()])
     # Away from the equator, a degree of longitude is shorter than one of latitude.
     latitude = np.radians(np.clip((y.min() + y.max()) / 2, -80, 80)) if geographic else 0.0
     axes.set_aspect(1 / float(np.cos(latitude)), adjustable="datalim")
     axes.set_axis_off()
+
+
+def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    lengths = np.hypot(*vectors.T)
+    return vectors / np.where(lengths, lengths, 1)[:, None]
+
+
+def _arrows(axes: Axes, stops: NDArray[np.float64]) -> None:
+    """A head without a shaft, half way along each leg."""
+    middles, along = (stops[1:] + stops[:-1]) / 2, _unit(np.diff(stops, axis=0))
+    head: dict[str, Any] = {"headwidth": 6, "headlength": 8, "headaxislength": 7, "width": 0.012}
+    size: dict[str, Any] = {"units": "inches", "scale_units": "inches", "scale": 10}
+    axes.quiver(*middles.T, *along.T, angles="xy", pivot="mid", color=BLUE, **head, **size)
+
+
+def _name(axes: Axes, stops: NDArray[np.float64], names: Sequence[str]) -> None:
+    """Each name goes on the outside of its corner, clear of the two legs."""
+    before, after = (_unit(stops - np.roll(stops, step, axis=0)) for step in (1, -1))
+    straight = np.hypot(*(before + after).T)[:, None] < 0.1
+    outward = _unit(np.where(straight, before[:, ::-1] * [1, -1], before + after))
+    for name, (x, y), (across, up) in zip(names, stops, outward, strict=True):
+        axes.annotate(
+            label(name),
+            (x, y),
+            (4 * across, 4 * up),
+            textcoords="offset points",
+            ha="left" if across > 0.3 else "right" if across < -0.3 else "center",
+            va="bottom" if up > 0.3 else "top" if up < -0.3 else "center",
+            size=6.5,
+        )

@@ -5,6 +5,8 @@ import pytest
 import scipy.stats
 from SALib.analyze import sobol
 
+import mpiaco
+from mpiaco.problems import Qap
 from mpiaco.report.stages.extrapolation import quantiles
 from mpiaco.report.style import render
 from mpiaco.stats.fitting import fit_families
@@ -43,6 +45,32 @@ def test_the_running_time_is_that_of_the_fresh_runs(berlin, blocks_of):
     first = blocks_of(berlin, target=7800).tables["running-time"][0]
     assert 0 < first["hits"] == hits < len(runs)
     assert first["expected evaluations"][0] == pytest.approx(sum(spent) / hits)
+
+
+def test_the_hazard_gives_a_running_time_without_a_hit(berlin, blocks_of):
+    runs = read_study(berlin).outcomes("exploit").by_index()
+    rows = [
+        row for row in blocks_of(berlin).tables["running-time-by-tuple"] if row["target"] > 1e99
+    ]
+    assert rows
+    for row in rows:
+        own = runs[row["tuple"]]
+        assert row["target, by the hazard"] == pytest.approx(own.evaluations[0] / own.hazard.mean())
+
+
+def test_the_papers_ranking_shows_what_it_ranks_by(berlin, blocks_of):
+    fitted = [
+        row["fitted p"] for row in blocks_of(berlin, preset="paper").tables["exploit-ranking"]
+    ]
+    assert fitted == sorted(set(fitted), reverse=True) and len(fitted) == 3
+
+
+def test_equal_runs_have_no_spread_and_no_looser_targets(tmp_path, blocks_of):
+    triangle = mpiaco.Instance.from_coordinates([[0, 0], [0.1, 0.7], [0.3, 0.2]])
+    mpiaco.solve(triangle, algorithm="as", runs=7, iterations=2, study=tmp_path / "a.h5")
+    found = blocks_of(tmp_path / "a.h5")
+    assert found.tables["solve-ranking"][0]["sd"] == 0
+    assert [row["target"] for row in found.tables["running-time"]] == ["target"]
 
 
 def test_the_indices_are_salibs_and_a_small_sample_is_called_so(berlin, blocks_of):
@@ -91,3 +119,12 @@ def test_a_study_that_was_stopped(berlin, tmp_path, blocks_of, last, runs):
     assert f"The {last} stage lacks" in found.text
     assert sum(row["runs"] for row in found.tables[f"{last}-ranking"]) == runs
     assert render(found.plots[f"{last}-boxes"].drawing, "png")
+
+
+def test_an_assignment_is_no_tour(tmp_path, blocks_of):
+    problem = Qap.from_matrices(*np.random.default_rng(1).integers(0, 9, (2, 6, 6)), "six")
+    best = mpiaco.solve(problem, runs=3, iterations=3, study=tmp_path / "a.h5").best
+    found = blocks_of(tmp_path / "a.h5")
+    assert "Best tour" not in found.titles
+    assert problem.cost([row["place"] - 1 for row in found.tables["best-solution"]]) == best
+    assert render(found.plots["best-solution"].drawing, "png")

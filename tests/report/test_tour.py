@@ -36,7 +36,14 @@ def test_only_a_closed_tour_returns(closed, stops):
     assert np.array_equal(axes.lines[0].get_xydata(), SQUARE[stops])
 
 
+def test_arrows_follow_a_directed_tour():
+    _, axes = new_figure()
+    draw_tour(axes, SQUARE, [0, 3, 2], closed=False, directed=True)
+    (arrows,) = axes.collections
+    assert (arrows.U.tolist(), arrows.V.tolist()) == ([0, 1], [1, 0])
+
+
 @pytest.mark.filterwarnings("error")
 def test_one_city_can_be_drawn(tmp_path):
-    plot_tour(tmp_path / "a.png", [[3, 3]], [0], closed=False)
+    plot_tour(tmp_path / "a.png", [[3, 3]], [0], closed=False, names=["home"])
     assert (tmp_path / "a.png").stat().st_size

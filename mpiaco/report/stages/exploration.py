@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from mpiaco import words
 from mpiaco.report.blocks import Block, Plot, Section, Table
 from mpiaco.report.stages import space
-from mpiaco.report.stages.ranking import box_plot, ranking_table
+from mpiaco.report.stages.ranking import box_plot, ranking_table, success_rule
 from mpiaco.report.stages.view import View
 from mpiaco.report.style import BLUE, LIGHT, RED, new_figure
 from mpiaco.study.explore import explored_order
@@ -36,19 +36,21 @@ def exploration(view: View) -> Section | None:
     why = "Red tuples went on to the exploitation." if followed else "The first is red."
     sampler = stage.settings.get("sampler")
     origin = f"drawn by {_SAMPLERS.get(sampler, sampler)} sampling" if sampler else "as given"
+    rule = stage.settings["rank_by"]
+    rule = success_rule(view, "explore") if rule == "success" else f"{rule} cost"
+    begun = f" Only {len(order):,} of them have runs so far." * (len(order) < len(stage.tuples))
     blocks: list[Block] = [
         f"{words.counted(len(stage.tuples), 'tuple')}, {origin}, with "
-        f"{words.counted(stage.settings['runs'], 'run')} of each, ranked by "
-        f"{stage.settings['rank_by']}. The best of many estimates is too high, so these figures "
-        "choose tuples and do not judge them.",
+        f"{words.counted(stage.settings['runs'], 'run')} of each.{begun} The best of many "
+        "estimates is too high, so these figures choose tuples and do not judge them.",
         box_plot(view, "explore", order, chosen, why),
-        ranking_table(view, "explore", order, chosen, "The ranking of the exploration."),
+        ranking_table(view, "explore", order, chosen, f"The tuples by {rule}."),
     ]
     if len(order) > 1:
         blocks += [_by_statistic(view), *space.plots(view, chosen, why)]
     if names := view.varied("explore"):
         rows = [[index, *map(own.get, names)] for index, own in stage.tuples.items()]
-        caption = "The design. Its file serves as --tuples."
+        caption = "The design. Its CSV file can be given to --tuples."
         blocks.append(Table("design", caption, ["index", *names], rows, shown=6))
     if sampler:
         caption = (

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from scipy.special import gammaincinv, ndtri
 
 from mpiaco.report.blocks import Block, Plot, Section, Table
@@ -36,7 +37,7 @@ def extrapolation(view: View) -> Section:
     caption = f"Q-Q plots of tuple {fitted[0].index}. Where a law fits, the dots lie on the line."
     blocks.append(Plot("qq", caption, partial(_by_law, fitted[0])))
     if rivals := fitted[1 : 1 + _RIVALS]:
-        caption = "Q-Q plots of the next tuples, each against all the laws."
+        caption = "Q-Q plots of the next tuples, against all the laws, which often overlap."
         blocks.append(Plot("qq-others", caption, partial(_by_tuple, rivals)))
     blocks.append(_criteria(fitted))
     if resampled := [(row, row.bootstrap) for row in fitted if row.bootstrap]:
@@ -82,12 +83,15 @@ def _qq(axes: Axes, row: TupleEvaluation, fits: Sequence[Fit]) -> None:
     ranks = np.arange(len(costs))
     scores = ndtri((ranks + 0.5) / len(costs))
     if len(costs) > _MOST_POINTS:
-        ranks = np.unique(np.searchsorted(scores, np.linspace(*scores[[0, -1]], _MOST_POINTS)))
+        levels = np.linspace(scores[0], scores[-1], _MOST_POINTS)
+        ranks = np.unique(np.searchsorted(scores, levels))
     size = 3 if len(ranks) <= 50 else 1.8
-    for fit in fits:
+    for place, fit in enumerate(fits):
+        # Laws often all but coincide, so each dot is smaller than the one beneath it.
+        width = size * (1 + 0.45 * max(len(fits) - 2 - place, 0))
         expected = quantiles(fit, (ranks + 0.5) / len(costs))
         colour = _LAWS[fit.family]
-        axes.plot(expected, costs[ranks], "o", color=colour, ms=size, mew=0, label=fit.family)
+        axes.plot(expected, costs[ranks], "o", color=colour, ms=width, mew=0, label=fit.family)
     axes.axline((costs[0], costs[0]), slope=1, color=GREY, linewidth=0.7, zorder=0)
     axes.set_xlabel("the law's quantile")
     few_ticks(axes.xaxis, most=3)
@@ -114,8 +118,9 @@ def _by_tuple(rows: Sequence[TupleEvaluation]) -> Figure:
         _qq(axes, row, sorted(row.fits.ranked, key=lambda fit: list(_LAWS).index(fit.family)))
         axes.set_title(f"tuple {row.index}")
     panels[0, 0].set_ylabel("cost")
-    keys = panels[0, 0].get_legend_handles_labels()
-    figure.legend(*keys, loc="outside upper center", ncols=4, markerscale=2, columnspacing=1)
+    laws = {fit.family for row in rows for fit in row.fits.ranked}
+    keys = [Patch(color=colour, label=law) for law, colour in _LAWS.items() if law in laws]
+    figure.legend(handles=keys, loc="outside upper center", ncols=4, columnspacing=1)
     return figure
 
 

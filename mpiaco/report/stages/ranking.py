@@ -10,6 +10,7 @@ from mpiaco.report.blocks import Plot, Table
 from mpiaco.report.charts import boxes, target_line
 from mpiaco.report.stages.view import Floats, View
 from mpiaco.report.style import BLUE, RED, new_figure
+from mpiaco.study.winner import NEGLIGIBLE
 
 _MOST_LABELS = 60
 _MOST_BOXES = 4_000
@@ -31,6 +32,19 @@ def box_plot(
     return Plot(f"{stage}-boxes", caption, partial(_boxes, quantiles, shown, marked, view.target))
 
 
+def success_rule(view: View, stage: str) -> str:
+    """What a ranking by success came to, which its columns alone would leave a puzzle."""
+    summary = view.summaries[stage]
+    if not summary.hits.any() and not summary.hazard.max() >= NEGLIGIBLE:
+        return "mean cost, since none has a useful chance of success"
+    measure = (
+        "hits" if np.isnan(summary.hazard).all() else "the hazard, or hits where they vary less"
+    )
+    if np.ptp(summary.runs):
+        measure += "; the interval's lower end, as run counts differ"
+    return f"success ({measure}), then by mean cost"
+
+
 def _boxes(
     quantiles: Floats, order: Sequence[int], marked: Collection[int], target: float
 ) -> Figure:
@@ -48,8 +62,14 @@ def _boxes(
 
 
 def ranking_table(
-    view: View, stage: str, order: Sequence[int], marked: Collection[int], caption: str
+    view: View,
+    stage: str,
+    order: Sequence[int],
+    marked: Collection[int],
+    caption: str,
+    **more: Sequence[float],
 ) -> Table:
+    """`more` are further columns, in rank order."""
     summary, tuples = view.summaries[stage], view.study.stages[stage].tuples
     rows = summary.rows(order)
     optional = {"failed": summary.failed, "evaluations": summary.evaluations}
@@ -61,7 +81,7 @@ def ranking_table(
         "mean": summary.mean,
         "sd": summary.sd,
         "hits": summary.hits,
-        **({} if np.isnan(summary.hazard).all() else {"hazard p": summary.hazard}),
+        **({} if np.isnan(summary.hazard).all() else {"hazard p": summary.hazard.clip(max=1)}),
     }
     names = view.varied(stage)
     columns = [
@@ -69,11 +89,12 @@ def ranking_table(
         order,
         *([tuples[index].get(name) for index in order] for name in names),
         *(values[rows].tolist() for values in figures.values()),
+        *more.values(),
     ]
     return Table(
         f"{stage}-ranking",
-        caption,
-        ["rank", "tuple", *names, *figures],
+        caption + " Evaluations are those of one run." * ("evaluations" in figures),
+        ["rank", "tuple", *names, *figures, *more],
         list(zip(*columns, strict=True)),
         marked={place for place, index in enumerate(order) if index in marked},
         shown=15,

@@ -12,7 +12,6 @@ from mpiaco.report.stages.view import Floats, View
 from mpiaco.report.style import BLUE, GREY, INK, SKY, label, new_figure
 from mpiaco.stats.sensitivity import LEAST_SAMPLES, USEFUL_MARGIN, Indices, sobol_indices
 from mpiaco.study.space import Space
-from mpiaco.study.winner import NEGLIGIBLE
 
 _TITLE = "Sensitivity"
 _MOST_BARS = 20
@@ -77,7 +76,7 @@ def _indices(view: View, samples: int, parameters: int) -> dict[str, Indices]:
     with np.errstate(divide="ignore", invalid="ignore"):
         responses = {"mean cost": (summary.mean, summary.sd**2 / (summary.runs - summary.failed))}
         responses["rank by mean cost"] = _ranks(*responses["mean cost"])
-        if summary.hazard.max() >= NEGLIGIBLE:
+        if summary.hazard_is_sharper:
             responses["rank by success"] = _ranks(
                 summary.hazard, summary.hazard_sd**2 / summary.runs
             )
@@ -110,17 +109,19 @@ def _interval(index: float, margin: float) -> tuple[float, float, float]:
 def _warnings(found: dict[str, Indices], planned: int) -> list[Note]:
     notes = []
     if small := {response: indices for response, indices in found.items() if indices.too_small}:
-        margins = ", ".join(f"±{each.margin:.2f} for {name}" for name, each in small.items())
-        needed = sorted(each.samples_needed for each in small.values())
-        advice = " to ".join(map(str, dict.fromkeys([needed[0], needed[-1]])))
+        margins = ", ".join(
+            f"{'over ±1' if each.margin > 1 else f'±{each.margin:.2f}'} for {name}"
+            for name, each in small.items()
+        )
+        needed = max(min(each.samples_needed for each in small.values()), 2 * planned)
         text = (
             f"The sample is too small to quote these indices: the widest intervals are {margins}. "
-            f"For ±{USEFUL_MARGIN}, raise --samples from {planned} to about {advice}."
+            f"For ±{USEFUL_MARGIN}, raise --samples from {planned} to {needed} or more."
         )
         notes.append(Note(text))
     if lost := planned - min(indices.samples for indices in found.values()):
         text = f"{lost:,} of the {planned:,} Saltelli samples are left out, since one of their "
-        notes.append(Note(text + "tuples has no cost. That can bias the indices."))
+        notes.append(Note(text + "tuples has failed or has not run. That can bias the indices."))
     return notes
 
 

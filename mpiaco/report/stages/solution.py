@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -27,13 +28,11 @@ def solution(view: View) -> Section:
     row = int(runs.cost.argmin())
     cost, order = float(runs.cost[row]), runs.solution(row)
 
-    text = f"The best cost of any run is {cost:.15g}"
+    text = f"The best cost of any run is {cost:.10g}"
     if problem.optimum is not None and meets(cost, problem.optimum):
         text += ", the optimum" if is_proven(problem) else ", the best known"
-    elif problem.optimum:
-        text += (
-            f", {(cost - problem.optimum) / abs(problem.optimum):.2%} above {problem.optimum:.15g}"
-        )
+    elif (goal := problem.optimum or view.target) and not meets(cost, goal):
+        text += f", {100 * (cost - goal) / abs(goal):.3g}% above {goal:.10g}"
     text += f". Run {runs.run[row]} of tuple {runs.index[row]} found it, in the {stage} stage."
     blocks: list[Block] = [text]
     if isinstance(problem, Instance) and len(order) == problem.size:
@@ -52,7 +51,9 @@ def _tour(instance: Instance, tour: Order, cost: float) -> list[Block]:
     legs = instance.legs(tour)
     beaten = instance.optimum is not None and not meets(cost, instance.optimum)
     optimal = instance.optimal_tour if beaten else None
-    caption = "The best tour" + ("." if optimal is None else ", over the optimal one in orange.")
+    caption = "The best tour" + (
+        "." if optimal is None else ". Orange edges are the optimal tour's."
+    )
     if instance.display is None:
         caption += (
             " The instance has no coordinates: positions are estimated from the costs, so a good "
@@ -69,12 +70,22 @@ def _map(instance: Instance, tour: Order, optimal: Order | None) -> Figure:
     points = positions(instance)
     figure, axes = new_figure(height=map_height(points, 6.0), width=6.5)
     if optimal is not None:
-        axes.plot(*points[np.append(optimal, optimal[0])].T, color=ORANGE, linewidth=2.5, alpha=0.6)
-    geographic = instance.metric in _GEOGRAPHIC
+        missing = np.array(sorted(_edges(optimal) - _edges(tour)), int)
+        axes.add_collection(LineCollection(list(points[missing]), colors=ORANGE, zorder=1))
     draw_tour(
-        axes, points, tour, names=instance.names, closed=not instance.open, geographic=geographic
+        axes,
+        points,
+        tour,
+        names=instance.names,
+        closed=not instance.open,
+        geographic=instance.metric in _GEOGRAPHIC,
+        directed=not instance.symmetric,
     )
     return figure
+
+
+def _edges(tour: Order) -> set[tuple[int, int]]:
+    return {(min(pair), max(pair)) for pair in zip(tour.tolist(), np.roll(tour, 1), strict=True)}
 
 
 def _permutation(order: Order) -> Figure:

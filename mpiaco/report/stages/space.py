@@ -20,7 +20,6 @@ from mpiaco.report.stages.view import Floats, View
 from mpiaco.report.style import BLUE, INK, LIGHT, RED, label, new_figure
 from mpiaco.runs import Value
 from mpiaco.stats.counting import meets
-from mpiaco.study.winner import NEGLIGIBLE
 
 _MOST_PAIRED = 4
 _MOST_PANELS = 8
@@ -118,14 +117,13 @@ def _parameter(name: str, values: Sequence[Value | None], log: bool) -> Paramete
 def _success(view: View) -> tuple[Response, str]:
     """The sharpest measure of success that every tuple has, and a sentence that says which."""
     summary, runs = view.summaries["explore"], view.study.outcomes("explore")
-    plentiful = summary.hits.sum() >= 0.25 * len(runs)
-    if summary.hazard.max() >= NEGLIGIBLE and not plentiful:
-        meaning = f"Success is the hazard's estimate; the scale ends {_DECADES} decades down."
-        return Response("success", summary.hazard, True), meaning
+    if summary.hazard_is_sharper:
+        meaning = "Success is the hazard's estimate; the hopeless share the lowest row."
+        return Response("success", np.minimum(summary.hazard, 1), True), meaning
     targets = [view.target, *view.looser_targets.values()]
     target = next((t for t in targets if meets(runs.cost, t).mean() >= _ENOUGH_HITS), targets[0])
     hits = np.bincount(summary.rows(runs.index), meets(runs.cost, target))
-    meaning = f"Success is the share of runs that reach {target:.8g}"
+    meaning = f"Success is the share of runs that reach {target:.7g}"
     meaning += "." if target == view.target else ", since too few reach the target."
     return Response(f"share ≤ {target:.6g}", hits / summary.runs, False), meaning
 
@@ -141,17 +139,17 @@ def _thinned(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
 
 
 def _dot_size(points: int) -> float:
-    return float(np.clip(60 / math.sqrt(points), 1.3, 4.5))
+    return float(np.clip(75 / math.sqrt(points), 1.8, 4.5))
 
 
 def _label(axes: Axes, axis: Axis, parameter: Parameter) -> None:
     axis.set_label_text(label(parameter.name, 20))
     if parameter.log:
-        axes.set(**{f"{axis.axis_name}scale": "log"})
+        (axes.set_xscale if axis is axes.xaxis else axes.set_yscale)("log")
     few_ticks(axis)
     if parameter.choices:
         step = math.ceil(len(parameter.choices) / _MOST_CHOICES)
-        names = [label(choice, 10) for choice in parameter.choices[::step]]
+        names = [label(choice, 14) for choice in parameter.choices[::step]]
         crowded = axis is axes.xaxis and len(names) * max(map(len, names)) > 20
         axis.set_ticks(range(0, len(parameter.choices), step), names, rotation=90 * crowded)
 
@@ -170,7 +168,7 @@ def _margins(
             y = response.shown()
             dot: dict[str, Any] = {"markersize": _dot_size(len(dots)), "markeredgewidth": 0}
             axes.plot(x[dots], y[dots], "o", color=BLUE, alpha=0.4, **dot)
-            axes.plot(x[marked], y[marked], "o", color=RED, markersize=3.5, markeredgewidth=0)
+            axes.plot(x[marked], y[marked], "o", color=RED, markersize=4.5, markeredgewidth=0)
             groups = [kept for each in bins if len(kept := each[np.isfinite(y[each])])]
             means = [[values[each].mean() for each in groups] for values in (parameter.values, y)]
             axes.plot(*means, "_" if parameter.choices else "-", color=INK, markersize=14)

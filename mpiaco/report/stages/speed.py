@@ -1,6 +1,5 @@
 """Cost in evaluations: convergence, run lengths, expected running time and restarts."""
 
-import itertools
 from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple, Self
@@ -16,8 +15,8 @@ from mpiaco.report.formats import number
 from mpiaco.report.stages.view import Floats, View
 from mpiaco.report.style import GREEN, GREY, RED, new_figure
 from mpiaco.stats import runtime
-from mpiaco.stats.counting import meets
 from mpiaco.stats.runtime import Integers
+from mpiaco.study.winner import NEGLIGIBLE
 
 _MOST_CURVED = 5_000
 """A curve over many targets or budgets takes no more runs than this. Tables take all."""
@@ -45,6 +44,10 @@ class Traces(NamedTuple):
     def times(self, target: float) -> Floats:
         return runtime.hitting_times(self.at, self.to, self.offsets, target)
 
+    def spent(self, target: float) -> float:
+        """The mean evaluations of a run that ends when it hits."""
+        return float(np.minimum(self.times(target), self.budgets).mean())
+
     def grid(self, start: float = 1) -> Integers:
         return np.unique(np.geomspace(start, self.budgets.max(), 120).round().astype(np.int64))
 
@@ -65,10 +68,7 @@ def speed(view: View) -> Section | None:
     ]
     if not lines or not len(winner.at) or winner.budgets.max() < 2:
         return None
-    best = winner.to.min()
-    reached = (each for each in view.looser_targets.items() if meets(best, each[1]))
-    targets = {"target": view.target, **dict(itertools.islice(reached, _LOOSER))}
-    times = {name: winner.times(value) for name, value in targets.items()}
+    targets, times = _targets(view, winner)
     restarts = {name: runtime.best_restart(each, winner.budgets) for name, each in times.items()}
     whose = f"the winner's {len(winner.budgets):,} {'fresh ' * fresh}runs"
 
@@ -91,14 +91,24 @@ def speed(view: View) -> Section | None:
     ]
     success = evaluation.success
     if evaluation.verdict.measured and success.method.startswith("hazard"):
-        spent = float(np.minimum(times["target"], winner.budgets).mean())
+        spent = winner.spent(view.target)
         time = number((spent / success.p, spent / success.high, spent / success.low))
         blocks.append(f"With the hazard's p in place of the count, a hit takes {time} evaluations.")
-    caption = "The expected running time of the leading tuples, for every target that they reach."
+    caption = "The expected running time of the leading tuples, for every cost that they reach."
     blocks.append(Plot("running-time", caption, partial(_by_target, lines, view.target)))
     if len(view.leaders) > 1:
         blocks.append(_leaders_table(view, runs, targets))
     return Section("Running time", blocks)
+
+
+def _targets(view: View, winner: Traces) -> tuple[dict[str, float], dict[str, Floats]]:
+    """The target, then the nearest looser ones that each show something new; and their times."""
+    targets, times = {"target": view.target}, {"target": winner.times(view.target)}
+    last = times["target"]
+    for name, value in view.looser_targets.items():
+        if len(targets) <= _LOOSER and not np.array_equal(own := winner.times(value), last):
+            targets[name], times[name], last = value, own, own
+    return targets, times
 
 
 def _winner_table(
@@ -132,9 +142,13 @@ def _leaders_table(view: View, runs: Outcomes, targets: Mapping[str, float]) -> 
         traces = Traces.of(runs, row.index)
         times = (traces.times(value) for value in targets.values())
         expected = (runtime.expected_running_time(each, traces.budgets).expected for each in times)
-        rows.append([row.index, float(traces.budgets.mean()), *expected])
-    caption = "The expected evaluations of the leading tuples, for each target."
-    return Table("running-time-by-tuple", caption, ["tuple", "one run", *targets], rows, {0})
+        by_hazard = None
+        if row.complete and row.hazard and row.hazard.p >= NEGLIGIBLE:
+            by_hazard = traces.spent(view.target) / row.hazard.p
+        rows.append([row.index, float(traces.budgets.mean()), by_hazard, *expected])
+    caption = "The expected evaluations of the leading tuples for each target; ∞ where no run hit."
+    header = ["tuple", "one run", "target, by the hazard", *targets]
+    return Table("running-time-by-tuple", caption, header, rows, {0})
 
 
 def _convergence(view: View, lines: Lines) -> Figure:
@@ -165,6 +179,8 @@ def _convergence(view: View, lines: Lines) -> Figure:
         if high > 0.2:
             left.set_yscale("symlog", linthresh=0.01, linscale=0.4)
             left.set_ylim(1.2 * low - 0.001, 1.2 * high)
+        elif high - low < 1e-6:
+            left.set_ylim(low - 0.001, high + 0.01)
         percent(left.yaxis)
     return figure
 
@@ -178,13 +194,14 @@ def _run_lengths(
     grid = winner.grid(max(earliest / 1.2, 1))
     for (name, each), colour in zip(times.items(), colours, strict=False):
         shares = runtime.run_length_distribution(each, grid)
-        left.step(grid, shares, where="post", color=colour, label=name)
+        line = {"color": colour, "zorder": 3 if name == "target" else 2}
+        left.step(grid, shares, where="post", label=name, **line)
         cutoffs, expected = runtime.restart_curve(each, winner.budgets)
         if restart := restarts[name]:
             # With no further hit, the rest of a run only adds to the cost.
             whole = runtime.expected_running_time(each, winner.budgets).expected
-            right.plot([*cutoffs, winner.budgets.max()], [*expected, whole], color=colour)
-            right.plot(restart.cutoff, expected.min(), "o", color=colour)
+            right.plot([*cutoffs, winner.budgets.max()], [*expected, whole], **line)
+            right.plot(restart.cutoff, expected.min(), "o", **line)
     left.set(xscale="log", xlabel="evaluations", ylabel="runs that have hit", ylim=(-0.02, 1.02))
     percent(left.yaxis)
     left.grid()
@@ -199,7 +216,7 @@ def _run_lengths(
 
 
 def _by_target(lines: Lines, target: float) -> Figure:
-    figure, axes = new_figure(height=2.7)
+    figure, axes = new_figure(height=2.9)
     finals = [each.to[each.offsets[1:][np.diff(each.offsets) > 0] - 1] for _, _, each in lines]
     costs = np.concatenate(finals)
     loosest = max(np.quantile(costs, 0.95), costs.min() + 0.02 * abs(costs.min()))
@@ -208,8 +225,8 @@ def _by_target(lines: Lines, target: float) -> Figure:
         times = map(traces.times, targets)
         expected = [runtime.expected_running_time(each, traces.budgets).expected for each in times]
         axes.plot(targets, expected, ".-", color=colour, label=name, markersize=2)
-    axes.axvline(target, color=GREY, linestyle="--", linewidth=0.9)
-    axes.set(yscale="log", xlabel="target", ylabel="expected evaluations")
+    axes.axvline(target, color=GREEN, linestyle="--", linewidth=0.9)
+    axes.set(yscale="log", xlabel="cost to reach", ylabel="expected evaluations")
     axes.grid()
-    axes.legend(loc="upper right", reverse=True, ncols=2)
+    figure.legend(loc="outside upper center", ncols=len(lines), reverse=True)
     return figure

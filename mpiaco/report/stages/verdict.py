@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 from mpiaco import words
 from mpiaco.report.blocks import Block, Cards, Facts, Headline, Note, Plot, Section, Table
 from mpiaco.report.charts import percent
-from mpiaco.report.formats import number
+from mpiaco.report.formats import roughly
 from mpiaco.report.stages.view import View
 from mpiaco.report.style import GREY, ORANGE, RED, new_figure
 from mpiaco.stats.counting import at_least_once
 from mpiaco.study.evaluation import CONFIDENCE, Evaluation
 
 _MOST_RUNS = 1e9
+_NEARLY_SURE = 0.999
 
 
 def verdict(view: View) -> Section:
@@ -22,15 +23,16 @@ def verdict(view: View) -> Section:
     said = evaluation.verdict
     blocks: list[Block] = [Headline(said.headline), _cards(evaluation, said.measured)]
     blocks += [Note(text) for text in (said.contradiction, *evaluation.notes) if text]
-    blocks.append(Facts(said.facts))
+    on_cards = "One run", "Any of"
+    blocks.append(Facts({k: v for k, v in said.facts.items() if not k.startswith(on_cards)}))
     caption = "The chance that at least one of several independent runs reaches the target."
     blocks.append(Plot("success-over-runs", caption, partial(_curve, evaluation, said.measured)))
     if evaluation.reached:
         rows = [
-            [100 * each.gap, each.target, each.hits, each.runs, each.counted]
+            [f"{100 * each.gap:g}%", each.target, each.hits, each.runs, each.counted]
             for each in evaluation.reached
         ]
-        header = ["% above", "target", "hits", "runs", "counted p"]
+        header = ["above", "target", "hits", "runs", "counted p"]
         caption = "How often the same runs reach looser targets, with 95% intervals."
         blocks.append(Table("looser-targets", caption, header, rows, exact={"target"}))
     return Section("Verdict", blocks)
@@ -41,8 +43,8 @@ def _cards(evaluation: Evaluation, measured: bool) -> Cards:
 
     def chance(label: str, runs: int) -> tuple[str, str, str]:
         p, low, high = evaluation.success.within(runs)
-        ends = f"95%: {low:.3g} to {high:.3g}"
-        return label, f"{p:.3g}" if measured else f"≤ {high:.3g}", ends
+        ends = f"95%: {_chance(low)}" + f" to {high:.3g}" * (low <= _NEARLY_SURE)
+        return label, _chance(p) if measured else f"≤ {high:.3g}", ends
 
     cards = [chance("Success in one run", 1)]
     if k > 1:
@@ -51,12 +53,16 @@ def _cards(evaluation: Evaluation, measured: bool) -> Cards:
     if runs:
         sample = evaluation.judged.sample
         evaluations = runs * (sample.evaluations or 0.0)
-        work = f"{sign}{number(evaluations)} evaluations" if evaluations else ""
-        cards.append((f"Runs for {CONFIDENCE:.0%} confidence", sign + number(float(runs)), work))
+        work = f"{sign}{roughly(evaluations)} evaluations" if evaluations else ""
+        cards.append((f"Runs for {CONFIDENCE:.0%} confidence", sign + roughly(runs), work))
         if sample.seconds:
             time = words.duration(runs * sample.seconds)
             cards.append((f"Time for {CONFIDENCE:.0%} confidence", sign + time, "on one core"))
     return Cards(cards)
+
+
+def _chance(p: float) -> str:
+    return f"> {_NEARLY_SURE}" if p > _NEARLY_SURE else f"{p:.3g}"
 
 
 def _curve(evaluation: Evaluation, measured: bool) -> Figure:

@@ -13,13 +13,14 @@ from mpiaco.stats.counting import meets
 from mpiaco.study.evaluation import Evaluation, TupleEvaluation
 from mpiaco.study.known import Known
 from mpiaco.study.store import Study
+from mpiaco.study.winner import NEGLIGIBLE
 
 Floats = NDArray[np.float64]
 
 STAGES = ("explore", "exploit", "confirm", "solve")
 LEADERS = 10
 
-_GAPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0)
+_GAPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0, 2.0, 5.0, 10.0)
 
 
 class Summary(NamedTuple):
@@ -39,6 +40,11 @@ class Summary(NamedTuple):
     """The mean of the runs' sums, or NaN."""
     hazard_sd: Floats
 
+    @property
+    def hazard_is_sharper(self) -> bool:
+        """Whether the hazard tells the tuples apart better than their hits do."""
+        return bool(self.hazard.max() >= NEGLIGIBLE and self.hits.sum() < self.runs.sum() / 4)
+
     def rows(self, indices: Any) -> NDArray[np.intp]:
         return np.searchsorted(self.indices, indices)
 
@@ -50,7 +56,10 @@ def summarise(runs: Outcomes, target: float, with_hazard: bool) -> Summary:
 
     def moments(values: Floats, kept: Any, number: NDArray[Any]) -> tuple[Floats, Floats]:
         with np.errstate(invalid="ignore", divide="ignore"):
-            mean = np.add.reduceat(np.where(kept, values, 0), starts) / number
+            # About the least, so that equal values have no spread from rounding.
+            least = np.minimum.reduceat(values, starts)
+            above = np.where(kept, values - np.repeat(least, counts), 0)
+            mean = least + np.add.reduceat(above, starts) / number
             squares = np.where(kept, values - np.repeat(mean, counts), 0) ** 2
             return mean, np.sqrt(np.add.reduceat(squares, starts) / np.maximum(number - 1, 0))
 
