@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from mpiaco.errors import InputError
 from mpiaco.files import read_text, replace_atomically
 from mpiaco.problems.opaque import name_of
-from mpiaco.problems.qap import Qap, check_items
+from mpiaco.problems.qap import MAX_ITEMS, Qap, check_items
 from mpiaco.problems.sections import naming, read_document
+from mpiaco.tables import read_table, write_table
 
 
 def is_qaplib(path: str | Path) -> bool:
@@ -47,11 +48,21 @@ def read_qaplib(path: str | Path) -> Qap:
         return Qap.from_matrices(flows, distances, name_of(path))
 
 
+def _is_table(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".csv"
+
+
 def read_assignment(path: str | Path, instance: Qap) -> NDArray[np.int32]:
-    """The 0-based place of each item, from a .sln file or a bare list. Either may count from 0.
+    """The 0-based place of each item, from a .sln file, a table or a list. Any may count from 0.
 
     Some of QAPLIB's files list the item of each place instead, which their stated cost shows.
     """
+    if _is_table(path) and re.search(r"(?i)\bplace\b", read_text(path)):
+        table = read_table(path, ("item", "place"), max_rows=MAX_ITEMS)
+        columns = table["item"].integers(), table["place"].integers()
+        with naming(path):
+            items, places = (instance.checked_assignment(c, int(0 not in c)) for c in columns)
+        return places[np.argsort(items)]
     document = read_document(path)
     with naming(path):
         numbers = document.preamble.numbers()
@@ -70,8 +81,11 @@ def read_assignment(path: str | Path, instance: Qap) -> NDArray[np.int32]:
 
 
 def write_assignment(path: str | Path, instance: Qap, assignment: ArrayLike) -> None:
-    """Write 0-based places as a .sln file, which counts from 1."""
+    """Write 0-based places as a .csv table or else a .sln file. Both count from 1."""
     places = instance.checked_assignment(assignment)
+    if _is_table(path):
+        write_table(path, ["item", "place"], enumerate((places + 1).tolist(), 1))
+        return
     listed = " ".join(map(str, (places + 1).tolist()))
     with replace_atomically(path) as temporary:
         temporary.write_text(f"{instance.size} {instance.cost(places):.17g}\n{listed}\n")

@@ -91,6 +91,13 @@ def test_a_solution_is_written_as_qaplib_writes_it(tmp_path):
     assert (tmp_path / "out.sln").read_text() == f"3 {COST}\n2 3 1\n"
 
 
+def test_a_table_of_places_is_read_in_any_order(tmp_path):
+    write_solution(tmp_path / "out.csv", SMALL, np.array([1, 2, 0]))
+    assert (tmp_path / "out.csv").read_text().split() == ["item,place", "1,2", "2,3", "3,1"]
+    by_place = saved(tmp_path, "Place;Item\n1;3\n2;1\n3;2\n", "sorted.csv")
+    assert read_solution(by_place, SMALL).tolist() == [1, 2, 0]
+
+
 @pytest.mark.parametrize("problem", [SMALL, Opaque.of("any words", optimum=4.0)])
 def test_a_record_gives_the_problem_back(problem):
     assert from_record(to_record(problem)) == problem
