@@ -21,6 +21,7 @@ from mpiaco.runs import Outcome, Tick
 
 _TICK_SECONDS = 0.005
 """Short, because rank 0 hands out runs only when it ticks, and waiting costs it nothing."""
+_BRIEF_SECONDS = 0.1
 _KEPT_BYTES = 2**16
 _SHOWN_CHARACTERS = 2000
 _LAUNCHER = re.compile(
@@ -78,7 +79,7 @@ class Child:
         with contextlib.suppress(AttributeError, OSError):  # Linux can wake us as it exits.
             self._exit = os.pidfd_open(self._process.pid)
             self._selector.register(self._exit, selectors.EVENT_READ)
-        self._closed = False
+        self._closed, self._started = False, time.monotonic()
 
     def wait(self, timeout: float | None, tick: Tick, answers: Any = None) -> int | None:
         """Its exit status, or None as soon as the pipe `answers` can be read."""
@@ -124,7 +125,7 @@ class Child:
         if self._closed:
             return
         self._closed, pid = True, self._process.pid
-        if self._process.poll() is None or self._left_something():
+        if self._process.poll() is None or self._may_have_left_something():
             warden.end_session(pid)
         self._process.wait()
         _tell(_warden(), -pid)
@@ -133,8 +134,10 @@ class Child:
         if self._exit is not None:
             os.close(self._exit)
 
-    def _left_something(self) -> bool:
-        """A cheap test, since a search of all processes can take longer than a run."""
+    def _may_have_left_something(self) -> bool:
+        """Whether to search all processes. A brief run gets cheap tests, as that is slow."""
+        if time.monotonic() - self._started > _BRIEF_SECONDS:
+            return True
         with contextlib.suppress(OSError):
             os.killpg(self._process.pid, 0)
             return True

@@ -96,9 +96,12 @@ def test_a_timeout_ends_the_runner_and_all_that_it_started(runner, living):
     assert len(Path("pids").read_text().split()) == 3 and not living("pids")
 
 
-@pytest.mark.parametrize("start", ["sleep 99", "sleep 99 >/dev/null 2>&1"])
+@pytest.mark.parametrize(
+    "start",
+    ["sleep 99", "sleep 99 >/dev/null 2>&1", "sleep 0.1; timeout 99 sleep 99 >/dev/null 2>&1"],
+)
 def test_what_a_finished_runner_left_running_is_ended(runner, living, start):
-    assert run(runner(f"{start} & echo $! > pids; echo 2")).cost == 2
+    assert run(runner(f"{start} & echo $! > pids; sleep 0.02; echo 2")).cost == 2
     assert not living("pids")
 
 
