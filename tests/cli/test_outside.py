@@ -87,6 +87,18 @@ def test_a_csv_file_keeps_the_solvers_spelling(cli, runner, option, text):
     assert found["tuples"][0]["costs"] == [7]
 
 
+def test_tune(cli, runner):
+    runner(FLAKY)
+    found = answer(cli(f"tune {SOLVER} --budget 200 --json"))
+    assert answer(cli("recommend i --json --study " + found["study"]))["parameters"] == {
+        "x": 3,
+        "mode": "plain",
+    }
+    runner("echo no licence >&2; exit 1")
+    done = cli(f"tune {SOLVER} --budget 200 --study other.h5")
+    assert done.returncode == 2 and "no licence" in done.stderr
+
+
 def test_compare(cli, runner):
     runner(BOWL)
     done = cli(f"compare {SOLVER} -c 'near: x=4' -c 'far: x=7' --runs 12")
