@@ -28,7 +28,9 @@ def boxes(axes: Axes, quantiles: Floats, colours: Sequence[str]) -> None:
     axes.vlines(x, least, lower, colors=list(colours), linewidth=line)
     axes.vlines(x, upper, most, colors=list(colours), linewidth=line)
     axes.add_collection(PolyCollection(list(shapes), facecolors=colours, alpha=0.5, linewidth=0))
-    axes.hlines(median, x - half, x + half, colors=INK, linewidth=1.2)
+    # Where the runs all but agree, the median is all that shows of a box.
+    medians = np.where(lower == upper, colours, INK).tolist()
+    axes.hlines(median, x - half, x + half, colors=medians, linewidth=1.2, zorder=3)
     margin = 0.7 + len(x) / 200 + max(5 - len(x), 0) / 2
     axes.set_xlim(1 - margin, len(x) + margin)
     axes.grid(axis="y")

@@ -51,6 +51,8 @@ def column(cells: Sequence[object], digits: int = 4) -> list[str]:
     if least < 1e-4 or most >= 1e12 or (least < 1 and most > 1000 * least):
         return [number(cell, digits - 1) for cell in cells]
     limit = max(digits - 1 - _magnitude(most), 1 - _magnitude(least), 0)
+    if spread := most - least:  # Means that differ in the fifth figure must not look tied.
+        limit = max(limit, min(2 - _magnitude(spread), 6 - _magnitude(most)))
     enough = (d for d in range(limit) if all(round(x, d) == round(x, limit) for x in sizes))
     form = f"z{',' * (most >= 10_000)}.{next(enough, limit)}f"
     return [format(c, form) if i in numbers else number(c) for i, c in enumerate(cells)]

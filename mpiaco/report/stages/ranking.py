@@ -75,13 +75,13 @@ def ranking_table(
     optional = {"failed": summary.failed, "evaluations": summary.evaluations}
     figures = {
         "runs": summary.runs,
+        "hits": summary.hits,
+        **({} if np.isnan(summary.hazard).all() else {"hazard p": summary.hazard.clip(max=1)}),
         **{name: values for name, values in optional.items() if values.any()},
         "best": summary.quantiles[:, 0],
         "median": summary.quantiles[:, 2],
         "mean": summary.mean,
         "sd": summary.sd,
-        "hits": summary.hits,
-        **({} if np.isnan(summary.hazard).all() else {"hazard p": summary.hazard.clip(max=1)}),
     }
     names = view.varied(stage)
     columns = [

@@ -73,7 +73,7 @@ def speed(view: View) -> Section | None:
     whose = f"the winner's {len(winner.budgets):,} {'fresh ' * fresh}runs"
 
     blocks: list[Block] = [
-        "An evaluation is one solution built, so tuples with different ant counts compare fairly. "
+        "Work is counted in evaluations, so tuples with different ant counts compare fairly. "
         "The expected running time is what one success costs when every failed run is restarted.",
         Plot(
             "convergence",
