@@ -2,11 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from mpiaco.colony.options import BUDGETS
 from mpiaco.comparing.comparison import STAGE, Comparison, stored_comparison
@@ -23,7 +19,7 @@ from mpiaco.study.outside import Prepared, SolverSource
 from mpiaco.study.protocol import DEFAULT_SEED
 from mpiaco.study.setup import given_options, overlay, varied_names
 from mpiaco.study.stage import Job, Plan, Progress, run_stage
-from mpiaco.tuning.instances import Sources, gather
+from mpiaco.tuning.instances import Sources, gather, listed
 from mpiaco.words import distinct
 
 RUNS = 40
@@ -107,8 +103,7 @@ def compare(
 def _load(instances: Sources | None, opaque: bool, study: str | Path | None) -> list[Problem]:
     if instances is None:
         return []
-    several = isinstance(instances, Iterable) and not isinstance(instances, str | np.ndarray)
-    sources: Any = instances if several else [instances]
+    sources = listed(instances)
     problems: dict[str, Problem] = {}
     for problem in (each for source in sources for each in _named_by(source, opaque, study)):
         if earlier := problems.get(problem.fingerprint):
