@@ -69,7 +69,7 @@ def _verdict(evaluation: Evaluation) -> None:
 
 
 def _counts(evaluation: Evaluation, rows: Sequence[TupleEvaluation]) -> None:
-    rule = "fitted probability" if evaluation.preset == "paper" else "success, then mean"
+    rule = "fitted probability" if evaluation.preset == "paper" else "the lower end, then mean"
     title = f"Measured in the {evaluation.stage} stage" if evaluation.stage else "Counted"
     title += f", ranked by {rule}"
     if len(rows) < len(evaluation.tuples):

@@ -30,11 +30,8 @@ def command(as_json: bool, **arguments: Any) -> None:
 
 
 def _describe(exploration: Exploration) -> None:
-    if success := exploration.success:
-        column = {"success": lambda trial: f"{success[trial.index]:.3g}"}
-        results.describe_ranking(exploration, "ranked by success, then mean cost", column)
-    else:
-        results.describe_ranking(exploration, f"ranked by {exploration.rank_by} cost", {})
+    rule = "success, then mean" if exploration.success else exploration.rank_by
+    results.describe_ranking(exploration, f"ranked by {rule} cost", {})
     output.say(
         f"\nSearched for {output.duration(exploration.search_seconds)}. "
         f"The runs are in {exploration.study}; exploit comes next."

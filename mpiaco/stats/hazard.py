@@ -10,13 +10,16 @@ or 1 this is Clopper and Pearson's interval.
 import math
 
 import numpy as np
-from scipy.special import gammaincinv
+from scipy.special import betaincinv, gammaincinv
 
 from mpiaco.stats.counting import TAIL, Estimate, counted
 from mpiaco.stats.families import Floats
 
 FEWEST_RUNS = 10
 """Below this the sums say too little of their own tail, and an unseen run may be worth a hit."""
+
+_COUNTS = np.linspace(0, 1, 12)
+"""The k that are tried for the lower end's floor, as powers of the number of runs."""
 
 
 def from_hazards(sums: Floats, complete: bool, tail: float = TAIL, copies: float = 1) -> Estimate:
@@ -27,8 +30,18 @@ def from_hazards(sums: Floats, complete: bool, tail: float = TAIL, copies: float
     """
     mean = float(sums.mean())
     unseen = _unseen(sums) if complete and len(sums) >= FEWEST_RUNS else 1 + mean
-    low, high = _quantile(sums, copies, 0.0, tail), _quantile(sums, copies, unseen, 1 - tail)
-    return Estimate(min(mean, 1.0), min(max(low, 0.0), mean, 1.0), min(max(high, mean), 1.0))
+    high = _quantile(sums, copies, unseen, 1 - tail)
+    return Estimate(min(mean, 1.0), lower_end(sums, tail, copies), min(max(high, mean), 1.0))
+
+
+def lower_end(sums: Floats, tail: float = TAIL, copies: float = 1) -> float:
+    """Of the interval. It does not depend on whether the known tours are complete."""
+    # Three moments put it too low where one sum dwarfs the rest. But k runs worth the k-th largest
+    # sum, and 0 for the others, have an exact lower end, and larger sums can only raise it.
+    largest = np.sort(sums)[::-1]
+    k = np.ceil(len(sums) ** _COUNTS).astype(int)
+    floor = (largest[k - 1] * betaincinv(copies * k, copies * (len(sums) - k) + 1, tail)).max()
+    return float(min(max(_quantile(sums, copies, 0.0, tail), floor), sums.mean(), 1.0))
 
 
 def best_estimate(
@@ -44,9 +57,12 @@ def best_estimate(
 
 
 def _unseen(sums: Floats) -> float:
+    """What a run that was not seen might be worth, from the spread of the sums' logarithms."""
     if sums.min() <= 0:
         return 1.0
-    return min(1.0, float(sums.max() * np.exp(2 * np.log(sums).std())))
+    # Plus its own standard error: the samples that lack the tail also understate the spread.
+    spread = float(np.log(sums).std(ddof=1)) * (1 + (2 * len(sums)) ** -0.5)
+    return math.exp(min(0.0, math.log(sums.max()) + 2 * spread))
 
 
 def _quantile(sums: Floats, copies: float, extra: float, level: float) -> float:

@@ -1,11 +1,12 @@
 """The Evaluate stage: how often the winner reaches the target, from stored runs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from mpiaco import words
 from mpiaco.errors import InputError
 from mpiaco.stats.counting import TAIL, Estimate, count_hits, counted_after_selection, meets
 from mpiaco.stats.hazard import best_estimate
@@ -113,6 +114,8 @@ def _judge(
         )
     if confirmation and evidence.precision:
         notes += _precision_notes(confirmation, success, evidence.precision)
+    if confirmation and preset != "paper" and judged.index == order[0]:
+        notes += _rival_notes(tuples[1:], success)
     if judged.index != order[0]:
         when = "for another target or preset"
         if target.source == "best found" and preset == evidence.preset:
@@ -173,6 +176,16 @@ def _precision_notes(judged: TupleEvaluation, success: Success, precision: float
         yield (
             f"The interval is not within {100 * precision:g}% of the estimate. For that, repeat "
             f"exploit with about --confirm-runs {runs}; the stored runs are kept."
+        )
+
+
+def _rival_notes(rivals: Sequence[TupleEvaluation], success: Success) -> Iterator[str]:
+    """The winner is the surest tuple, and another may be better."""
+    rival = max(rivals, key=lambda row: row.estimate.p, default=None)
+    if rival and rival.estimate.p > success.high:
+        yield (
+            f"Tuple {rival.index} scored higher but less surely, {words.interval(rival.estimate)}. "
+            "More --runs in exploit would show whether it is better."
         )
 
 

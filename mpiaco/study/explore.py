@@ -1,6 +1,5 @@
 """The Explore stage: a few runs of many tuples."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from mpiaco.study.outside import SolverSource
 from mpiaco.study.protocol import RANKINGS
 from mpiaco.study.ranking import Ranking, costs_by_tuple, rank_by_statistic, trials
 from mpiaco.study.revision import instance_change
-from mpiaco.study.sample import samples_by_tuple
+from mpiaco.study.sample import Chance, samples_by_tuple
 from mpiaco.study.samplers import SAMPLERS, sample, tuple_count
 from mpiaco.study.setup import (
     Setup,
@@ -39,14 +38,9 @@ from mpiaco.study.tuples import distinct, write_tuples
 @dataclass(frozen=True)
 class Exploration(Ranking):
     rank_by: str
-    success: Mapping[int, float]
-    """Each tuple's estimated chance, if the tuples are ranked by it."""
 
     def as_json(self) -> dict[str, Any]:
-        answer = {**super().as_json(), "rank_by": self.rank_by}
-        for row in answer["tuples"]:
-            row["success"] = self.success.get(row["index"])
-        return answer
+        return {**super().as_json(), "rank_by": self.rank_by}
 
 
 class Design(NamedTuple):
@@ -117,7 +111,7 @@ def explore(
         write_tuples(output, {index: {**own[index], **fixed} for index in order})
     ranked = trials(order, complete, costs_by_tuple(outcomes))
     used = None if np.isnan(outcomes.hazard).all() else known
-    return Exploration(problem.name, writer.path, ranked, varied, seconds, used, rank_by, success)
+    return Exploration(problem.name, writer.path, ranked, varied, seconds, used, success, rank_by)
 
 
 def design(
@@ -162,16 +156,16 @@ def _rule(asked: str | None, setup: Setup, known: Known | None, shortened: bool)
     return asked or (setup.protocol.rank_by if has_target and not shortened else "mean")
 
 
-def _ranked(study: Study) -> tuple[list[int], dict[int, float]]:
+def _ranked(study: Study) -> tuple[list[int], dict[int, Chance]]:
     settings, outcomes = study.stages["explore"].settings, study.outcomes("explore")
     if settings["rank_by"] != "success":
         return rank_by_statistic(costs_by_tuple(outcomes), settings["rank_by"]), {}
-    from mpiaco.study.winner import chance, choose_target, rank_tuples  # SciPy, on rank 0 alone
+    from mpiaco.study.winner import chance, choose_target, rank_explored  # SciPy, on rank 0 alone
 
     known, samples = Known.stored_in(settings), samples_by_tuple(outcomes)
     target = choose_target(fixed_target(settings["target"], study.instances[0]), [], known).value
     success = {index: chance(sample, target) for index, sample in samples.items()}
-    return rank_tuples(samples, target, None), success
+    return rank_explored(samples, success), success
 
 
 def best_explored(study: Study, count: int) -> dict[int, Parameters]:

@@ -54,7 +54,7 @@ class Protocol:
 DEFAULT = Protocol(
     explore=Effort(3, 12, seconds=9),
     exploit=Effort(10, 400, seconds=9),
-    confirm=Effort(30, 20_000, seconds=15),
+    confirm=Effort(30, 20_000, seconds=30),
     saltelli_samples=(64, 32, 16, 8),
 )
 

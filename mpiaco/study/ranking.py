@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mpiaco.outcomes import Outcomes
 from mpiaco.runs import Parameters
 from mpiaco.study.known import Known
-from mpiaco.study.sample import Sample
+from mpiaco.study.sample import Chance, Sample
 
 Costs = Mapping[int, NDArray[np.float64]]
 
@@ -45,12 +45,18 @@ class Ranking:
     search_seconds: float
     known: Known | None
     """The tours whose hazard the runs summed, if they did."""
+    success: Mapping[int, Chance]
+    """By index, on the runs that ranked the tuples. Empty if a cost ranked them."""
 
     def as_json(self) -> dict[str, Any]:
+        def row(trial: Trial) -> dict[str, Any]:
+            chance = self.success.get(trial.index)
+            return {**trial.as_json(), "success": chance._asdict() if chance else None}
+
         return {
             "instance": self.instance,
             "study": str(self.study),
-            "tuples": [trial.as_json() for trial in self.tuples],
+            "tuples": list(map(row, self.tuples)),
             "search_seconds": self.search_seconds,
             "known_tours": self.known.as_json() if self.known else None,
         }

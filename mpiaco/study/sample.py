@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 from mpiaco.outcomes import Outcomes
 
 Floats = NDArray[np.float64]
+
+
+class Chance(NamedTuple):
+    """A tuple's estimated chance of success, and the lower end of its 95% interval."""
+
+    p: float
+    low: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,14 @@ def test_the_ends_are_quantiles_of_the_bayesian_bootstrap_with_one_more_run():
     assert high == pytest.approx(np.quantile(weights @ [*sums, 1 + sums.mean()], 0.975), rel=0.02)
 
 
+@pytest.mark.parametrize("runs", [3, 12, 100])
+def test_one_great_sum_does_not_sink_the_lower_end(runs):
+    sums = np.array([0.5] + [1e-3] * (runs - 1))
+    weights = np.random.default_rng(1).dirichlet(np.ones(runs + 1), 100_000)
+    exact = np.quantile(weights @ [*sums, 0], 0.025)
+    assert 0.5 * exact < from_hazards(sums, True).low < 1.03 * exact
+
+
 def test_without_a_proof_the_upper_end_holds_the_bound_for_unknown_tours():
     sums = np.random.default_rng(1).normal(1e-4, 1e-5, 500)
     proven, unproven = (from_hazards(sums, complete) for complete in (True, False))

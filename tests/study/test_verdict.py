@@ -68,6 +68,14 @@ def test_near_certainty_is_not_rounded_to_certainty():
     assert facts["Any of 10"] == ">0.999 [>0.999, >0.999]"
 
 
+def test_a_rival_that_scored_higher_than_the_surest_tuple_is_named():
+    steady, lucky = Sample(COSTS, SUMS), Sample(COSTS, np.append(SUMS[1:] / 10, 0.5))
+    known = Known(Target(7542, "known optimum"), [[0]], "search", True)
+    evidence = Evidence(BERLIN, {0: steady, 1: lucky}, COSTS, (0, steady), known=known)
+    (note,) = _judge(evidence, None, None, Resampling(0, 10, 1)).notes
+    assert note.startswith("Tuple 1 scored higher but less surely, 0.0051")
+
+
 def test_failed_runs_are_misses():
     evaluation = judge(Sample(np.array([7542, 7600, math.inf, math.inf])))
     assert (evaluation.success.p, evaluation.judged.mean) == (0.25, 7571)

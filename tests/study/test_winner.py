@@ -58,6 +58,24 @@ def test_the_hazard_outranks_a_lucky_hit_and_a_low_mean_unless_it_is_negligible(
     assert winner.rank_tuples(dict(enumerate(samples)), 100, None) == [1, 0, 3, 2]
 
 
+def hazardous(*sums):
+    return Sample(np.full(len(sums), 101.0), np.array(sums))
+
+
+def test_a_lucky_hazard_does_not_beat_a_steady_one():
+    lucky, steady = hazardous(0.9, *[1e-3] * 99), hazardous(*[5e-3] * 100)
+    assert winner.chance(lucky, 100).p > winner.chance(steady, 100).p
+    assert winner.rank_tuples({0: lucky, 1: steady}, 100, None) == [1, 0]
+
+
+def test_an_exploration_puts_forward_the_surest_and_the_most_promising_in_turn():
+    steady = [hazardous(*[p] * 12) for p in (5e-3, 4e-3, 3e-3)]
+    lucky = [hazardous(spike, *[1e-5] * 11) for spike in (0.5, 0.3, 0.1)]
+    samples = dict(enumerate(steady + lucky))
+    chances = {index: winner.chance(sample, 100) for index, sample in samples.items()}
+    assert winner.rank_explored(samples, chances) == [0, 3, 1, 4, 2, 5]
+
+
 @pytest.mark.parametrize("preset", [None, "paper"])
 def test_failures_rank_last(preset):
     costs = {0: [np.inf] * 3, 1: [101, 101, np.inf], 2: [150, 150, 150]}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, SupportsFloat
 
 from mpiaco.cli.common import output
+from mpiaco.words import chance
 
 if TYPE_CHECKING:
     from mpiaco.study.ranking import Ranking, Trial
@@ -43,6 +44,12 @@ def describe_ranking(
         finished = Sample(trial.costs).finished
         return [cost(f(finished)) if len(finished) else "-" for f in (np.mean, np.median, np.min)]
 
+    if success := ranking.success:
+        more = {
+            **more,
+            "success": lambda trial: chance(success[trial.index].p),
+            "at least": lambda trial: chance(success[trial.index].low),
+        }
     if any(Sample(trial.costs).failures for trial in ranking.tuples):
         more = {"failed": lambda trial: Sample(trial.costs).failures, **more}
     output.table(
@@ -59,5 +66,5 @@ def describe_ranking(
     )
     if len(ranking.tuples) > _MOST_ROWS:
         output.say(f"and {len(ranking.tuples) - _MOST_ROWS:,} more, which --json lists.")
-    if ranking.known and "success" in more:
+    if ranking.known and success:
         output.say(f"Success is estimated from the hazard of {ranking.known.describe()}.")
