@@ -8,7 +8,7 @@ from mpiaco.colony.settings import Settings
 from mpiaco.errors import InputError
 from mpiaco.problems import Instance
 
-_EDGE_SECONDS = {"none": 0.2e-6, "2-opt": 0.5e-6, "or-opt": 1.5e-6, "3-opt": 4e-6}
+_EDGE_SECONDS = {"none": 0.3e-6, "2-opt": 0.7e-6, "or-opt": 2e-6, "3-opt": 8e-6}
 """An ant's time for each of its new edges."""
 _SLICE_SECONDS = 5e-5
 """A rank's share of an iteration must outlast this, or the exchange takes what sharing gains."""
@@ -29,7 +29,7 @@ def _ant_seconds(settings: Settings) -> float:
 
 
 def run_seconds(settings: Settings, instance: Instance) -> float:
-    return 2e-4 + 5e-6 * instance.size + settings.most_evaluations * _ant_seconds(settings)
+    return 2e-4 + 3e-5 * instance.size + settings.most_evaluations * _ant_seconds(settings)
 
 
 def useful_ranks(settings: Settings) -> int:

@@ -62,6 +62,15 @@ def survey(instance: Instance, count: int, rounds: int) -> Ground:
     return Ground(search, candidates.astype(np.uint32), visibility, start, reach)
 
 
+def shaken_start(instance: Instance, ground: Ground, seed: list[int]) -> NDArray[np.int32]:
+    """Another greedy tour, with each candidate edge made up to half as long again at random."""
+    cities, candidates = np.arange(instance.size)[:, None], ground.candidates.astype(np.int64)
+    noise = np.random.PCG64(seed).random_raw(candidates.shape) * 2.0**-65
+    prices = ground.search.prices[2 * cities + 1] + ground.search.prices[2 * candidates]
+    net = instance.between(cities, candidates) * (1 + noise) - prices
+    return greedy_tour(instance, candidates, net)
+
+
 def _symmetric(
     instance: Instance, count: int, rounds: int
 ) -> tuple[Search, Cities, NDArray[np.int32]]:

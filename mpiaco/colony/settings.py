@@ -156,7 +156,7 @@ def _derive(option: str, values: Parameters, instance: Instance) -> Value:
 
 
 def _focused_tours(instance: Instance) -> int:
-    return min(max(200 * instance.size, 2000), 1_000_000 + 10 * instance.size)
+    return min(100 * instance.size + 2000, 100_000 + 10 * instance.size)
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""The focused colony's iterations: ants, the merging of their changes, and the trails."""
+"""An epoch of the focused colony: ants, the merging of their changes, and the trails."""
 
 from typing import Any, NamedTuple
 
@@ -34,13 +34,13 @@ STATE = np.dtype(
     [
         (name, "i8")
         for name in (
-            *("ants", "first", "last", "shared", "hurried", "budget", "cycle", "cycle_end"),
+            *("ants", "first", "last", "shared", "hurried", "budget", "span", "cold_at"),
             *("stage", "iteration", "ant", "evaluations", "changes", "unsettled", "improvements"),
         )
     ]
     + [
         (name, "f8")
-        for name in ("alpha", "beta", "rho", "floor", "heat", "growth", "stop_at", "length", "best")
+        for name in ("alpha", "beta", "rho", "floor", "heat", "stop_at", "length", "best")
     ]
     + [("seed", "u8")]
 )
@@ -70,7 +70,7 @@ class Focused(NamedTuple):
     changes: NDArray[np.int32]
     """The new edges of this iteration's accepted ants, in the order of the ants."""
     best: NDArray[np.int32]
-    """The best tour so far. At first, the tour to start from."""
+    """The best tour of this epoch. At first, the tour to start from."""
     improved_at: NDArray[np.int64]
     improved_to: NDArray[np.float64]
 
@@ -109,9 +109,6 @@ def advance(colony: Focused, effort: int) -> int:
             state.iteration += 1
             state.evaluations = min(state.iteration * state.ants, state.budget)
             state.ant = state.first
-            if state.evaluations >= state.cycle_end:
-                state.cycle = signed(state.cycle * state.growth)
-                state.cycle_end = state.evaluations + state.cycle
         elif is_awake(search):
             if state.hurried:
                 take(search)
@@ -121,7 +118,8 @@ def advance(colony: Focused, effort: int) -> int:
         else:  # the first source counts as the first ant's tour
             commit(search.tour)
             _lay_trails(colony)
-            state.evaluations, state.ant = 1, max(state.first, 1)
+            state.evaluations += 1
+            state.ant = max(state.first, 1)
         _record(colony)
         list_long_edges(colony.leaps, search.tour)
         reached = state.best <= state.stop_at + ROUNDING * abs(state.best)
@@ -154,7 +152,7 @@ def _allowance(colony: Focused, key: np.uint64) -> float:
     """How much longer than the source this ant's tour may be.
 
     It is a random share of the mean edge that the ant removed, so it suits dense and sparse
-    regions alike. The share falls to zero over each cycle of the annealing.
+    regions alike. The share falls to zero over the epoch.
     """
     state, tour = colony.state[0], colony.ant.search.tour
     total, ends = 0.0, 0
@@ -163,8 +161,7 @@ def _allowance(colony: Focused, key: np.uint64) -> float:
         if entry.stamp < 0 and tour.ports[entry.port].mate >> 1 != entry.mate >> 1:
             total += entry.length
             ends += 1
-    left = (state.cycle_end - state.evaluations) / state.cycle
-    heat = state.heat * left if state.cycle_end > state.cycle else 0.0
+    heat = state.heat * (state.cold_at - state.evaluations) / state.span
     return heat * uniform(draw(key, -1)) * total / max(ends, 1)
 
 
@@ -250,7 +247,7 @@ def _update_trails(colony: Focused) -> None:
 
 @inline
 def _record(colony: Focused) -> None:
-    """Keep the source if it is the best so far."""
+    """Keep the source if it is the best of the epoch."""
     state = colony.state[0]
     if state.stage == DESCENDING or state.length < state.best - ROUNDING * abs(state.best):
         state.best = state.length = store(colony.ant.search.tour, colony.best)
