@@ -54,6 +54,7 @@ def _file(name: str, help: str) -> Any:
 @_file("--labels", "True classes to score the clusters by, as CSV: instance,label.")
 @options.count("--check-runs", "Fresh runs on each instance.  [default: to suit the budget]")
 @options.count("--width", "Runs in a round of the race.  [default: about the budget's root]")
+@_file("--output", "Write the winners here, as exploit takes them for --tuples.")
 @options.together(options.study, options.seed)
 @options.outside
 @options.running

@@ -2,10 +2,12 @@
 
 import bisect
 import itertools
+import logging
 from collections.abc import Sequence
 
 import numpy as np
 
+from mpiaco.parallel import world
 from mpiaco.runs import Batch, Parameters, run_seeds
 from mpiaco.tuning.cube import Cube, Floats
 from mpiaco.tuning.objective import Objective, Results
@@ -102,6 +104,10 @@ def run_heats(heats: Sequence[Heat], target: Target, runner: Runner) -> list[Par
         moved = dict.fromkeys(owners[request.results] for request in met) if met else heats
         return [request for heat in moved for request in heat.requests()]
 
+    if (ranks := world().size) > (width := sum(heat.race.width for heat in heats)):
+        logging.getLogger("mpiaco").info(
+            f"A round has {width:,} runs, too few to keep {ranks:,} ranks busy: raise --width."
+        )
     nothing = np.empty(0, np.int64), np.empty(0, np.uint64)
     corners = [Batch(0, each, *nothing, target.largest) for each in target.corners()]
     runner.run("tune", sum(len(heat.results.cost) for heat in heats), ask, corners)

@@ -50,6 +50,7 @@ class Race:
         self._cube, self._allows, self._losses, self._rng = cube, allows, losses, rng
         usual = round(1.1 * math.sqrt(budget))
         width = min(width or usual, max(budget // _LEAST_ROUNDS, usual))
+        self.width = width
         self.length = max(budget // width, 1)
         self._widths = np.diff(np.arange(self.length + 1) * budget // self.length).tolist()
         self._depth = max(2, width // _MOST_PLACES)

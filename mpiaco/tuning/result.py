@@ -20,6 +20,7 @@ from mpiaco.words import counted, number
 
 _ENOUGH_INSTANCES = 5
 """With fewer, an interval speaks of just those instances, and not of others like them."""
+_MUCH_SLOWER = 3
 _MEASURES = {"gap": "mean gap", "success": "success rate", "time": "mean time to the target"}
 
 
@@ -331,6 +332,11 @@ def _notes(study: Study, runs: Outcomes, best: Floats) -> list[str]:
         notes.append(
             f"For {unknown:,} of the {counted(len(rows), 'instance')}, gaps are from the best cost "
             "that this study found, so they compare configurations and do not bound the optimum."
+        )
+    if settings["slower"] >= _MUCH_SLOWER:
+        notes.append(
+            f"At these equal evaluations, a tuned run takes roughly {settings['slower']:.0f} times "
+            "as long as the default's. To compare at equal times, tune with --time."
         )
     if failed := int(np.isinf(runs.cost).sum()):
         notes.append(

@@ -68,6 +68,15 @@ class Target:
         """Whether the solver takes this combination of values, each of which it takes alone."""
         return bool(self.identity) or _takes(self._typical, self.parameters(configuration))
 
+    def slowdown(self, configurations: Sequence[Parameters]) -> float:
+        """How many times as long as the default's the longest of their runs is, by formula."""
+        solver = self.solvers[self.largest]
+        default, *others = (
+            solver.predicted_seconds(self.parameters(each))
+            for each in (self.default, *configurations)
+        )
+        return 1.0 if "time" in self.fixed else round(max(others) / default, 1)
+
     def corners(self) -> list[dict[str, Value]]:
         """Configurations that between them need every kernel, and the most memory."""
         rows = [np.full(len(self.space.dimensions), 1 - 1e-9)]

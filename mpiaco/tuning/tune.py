@@ -1,6 +1,7 @@
 """Tune a solver across instances: describe them, group them, race in each group, and check."""
 
 import numbers
+import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +14,7 @@ from mpiaco.parallel import collective
 from mpiaco.problems import Opaque, Problem
 from mpiaco.problems.sources import City
 from mpiaco.runs import Parameters, Value
-from mpiaco.study.checks import check_choice, check_counts, check_seed_and_target
+from mpiaco.study.checks import check_choice, check_counts, check_output, check_seed_and_target
 from mpiaco.study.location import default_path
 from mpiaco.study.outside import Outside, Prepared, SolverSource
 from mpiaco.study.protocol import DEFAULT_SEED
@@ -21,6 +22,7 @@ from mpiaco.study.setup import given_options
 from mpiaco.study.spacefile import SpaceSource
 from mpiaco.study.stage import Job, Progress
 from mpiaco.study.store import claim_study
+from mpiaco.study.tuples import write_tuples
 from mpiaco.tuning import check, clustering, probing
 from mpiaco.tuning.features import matrix, structure
 from mpiaco.tuning.heats import MOST_BUDGET, Heat, run_heats, shares
@@ -72,6 +74,7 @@ def tune(
     width: int | None = None,
     seed: int | None = None,
     study: str | Path | None = None,
+    output: str | Path | None = None,
     solver: SolverSource | None = None,
     overwrite: bool = False,
     ranks_per_colony: int | None = None,
@@ -82,6 +85,7 @@ def tune(
 
     The search makes at most `budget` runs. Its winners then meet the default on fresh seeds, and
     on the `test` instances. Further keywords are the solver's options, and fix what they name.
+    `output` is a CSV file for the winners, in the form that `exploit` takes as `tuples`.
     """
     check_seed_and_target(seed, target)
     _check_choices(mode, features, clusters, objective, target, target_gap)
@@ -122,6 +126,7 @@ def tune(
         **{"training": training, "optima": known[:training]},
     }
     path = Path(study) if study else _default_study(instances, members)
+    check_output(output, path, *others, *(member.path for member in members))
     with claim_study(path) as writer:
         places = bind(writer, settings, problems[:training], problems[training:], overwrite)
         places = [*range(training), *places]
@@ -144,7 +149,10 @@ def tune(
         runs = int(check_runs or check.default_runs(chosen, len(winners) + 1, len(tests), budget))
         by_place = dict(zip(places, problems, strict=True))
         requests = check.check_requests(configurations, by_place, chosen, runs, seed)
-        runner.run_all("check", requests, instances=rows, check_runs=runs, checked=checked)
+        notes = {"instances": rows, "check_runs": runs, "checked": checked}
+        runner.run_all("check", requests, slower=subject.slowdown(winners), **notes)
+    if output is not None:
+        write_tuples(output, dict(enumerate(configurations[1:])))
     return stored_tuning(writer, runner.search_seconds)
 
 
@@ -187,7 +195,7 @@ def _default_study(sources: Sequence[Any], members: Sequence[Member]) -> Path:
     if len(members) == 1:
         return path
     first = sources[0]
-    is_folder = isinstance(first, str | Path) and Path(str(first)[:250]).is_dir()
+    is_folder = isinstance(first, str | Path) and os.path.isdir(first)  # noqa: PTH112
     stem = Path(first).resolve().name if is_folder else path.stem
     more = f"+{len(sources) - 1}" * (len(sources) > 1)
     return path.with_name(f"{stem[:100]}{more}-tuning.h5")

@@ -55,9 +55,12 @@ def test_a_target_runner_is_tuned_and_its_switches_are_printed(cli):
     Path("runner").write_text("#!/bin/sh\nn=${6#-n}\necho $((100 + (n - 7) * (n - 7) + ${#5}))\n")
     Path("runner").chmod(0o755)
     Path("parameters.txt").write_text('kind "--" c (longer, a)\nn "-n" i (1, 12)\n')
-    done = cli("tune one two --solver ./runner --parameters parameters.txt --budget 120")
+    solver = "--solver ./runner --parameters parameters.txt"
+    done = cli(f"tune one two {solver} --budget 120 --output best.csv")
     assert "tuned: --a -n7" in done.stdout
     assert shlex.split(cli("recommend three").stdout) == ["--a", "-n7"]
+    cli(f"exploit one {solver} --tuples best.csv --runs 3 --confirm-runs 5 --target 103")
+    assert json.loads(cli("evaluate one --json --bootstrap 0").stdout)["success"]["p"] == 1
 
 
 @pytest.mark.parametrize(
@@ -74,6 +77,7 @@ def test_a_target_runner_is_tuned_and_its_switches_are_printed(cli):
         ("tune berlin52 --algorithm as --alpha 1 --beta 1 --rho 0.5 --ants 5", "nothing to tune"),
         ("tune berlin52 --target 8000 --target-gap 0.1", "not both"),
         ("tune a --solver true", "--parameters"),
+        ("tune berlin52 --study s.h5 --output s.h5", "also uses"),
         ("recommend berlin52", "--study"),
     ],
 )

@@ -97,6 +97,12 @@ def test_with_no_algorithm_named_all_are_tried_at_one_budget(mixed):
     assert all(("q0" in each) == (each["algorithm"] == "acs") for each in tried)
 
 
+def test_a_winner_that_is_far_slower_than_the_default_is_noted():
+    space = {"algorithm": ["focused", "mmas"], "local_search": ["3-opt"]}
+    found = mpiaco.tune("a280", space=space, evaluations=60, budget=20)
+    assert found.parameters["algorithm"] == "mmas" and "times as long" in found.notes[-1]
+
+
 def gamble(instance, seed, style="safe"):
     """The safe style has the better mean, the bold one the more hits, the quick one the earlier."""
     luck = np.random.default_rng(seed).random()
