@@ -6,6 +6,7 @@ import importlib.util
 import logging
 import math
 import os
+import re
 import signal
 import socket
 import sys
@@ -124,15 +125,26 @@ def _survey(comm: Any) -> World:
 
     node = comm.Split_type(MPI.COMM_TYPE_SHARED, key=comm.rank)
     neighbours = node.gather((comm.rank, _cpus(0)))
-    if node.size > 1:
-        shared.join(node.bcast(None if node.rank else shared.new_directory()))
+    shared.join(node.bcast(None if node.rank else shared.new_directory()))
     node.Free()
     summary = None
     if neighbours:
+        _unlink_mpich_memory()
         ranks, cpus = zip(*neighbours, strict=True)
         summary = ranks, min(len(ranks), _usable(set().union(*cpus))), socket.gethostname()
     nodes, cores, hosts = zip(*filter(None, comm.allgather(summary)), strict=True)
     return World(comm.rank, comm.size, True, nodes, sum(cores), comm, hosts)
+
+
+def _unlink_mpich_memory() -> None:
+    """All neighbours have mapped it by now. MPICH 5 would leave the file behind after a kill.
+
+    Its name follows from the SLURM job's, so the requeued job would then fail to start.
+    """
+    if sys.platform == "linux":
+        mapped = Path("/proc/self/maps").read_text(errors="replace")
+        for name in re.findall(r"/dev/shm/mpich_shm_\w+$", mapped, re.MULTILINE):
+            Path(name).unlink(missing_ok=True)
 
 
 def _cpus(process: int) -> set[int]:

@@ -10,6 +10,7 @@ asks for in the PMI-1 wire protocol on an inherited socket.
 import contextlib
 import ctypes
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -30,7 +31,7 @@ def launcher(ranks: int) -> list[str]:
 
 class _Job:
     def __init__(self, size: int) -> None:
-        self._size = size
+        self._size, self._name = size, secrets.token_hex(8)
         self._ranks: dict[int, int] = {}
         """The rank of each living process."""
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -125,7 +126,7 @@ class _Job:
             case "get_universe_size":
                 return f"universe_size size={self._size}"
             case "get_my_kvsname":
-                return f"my_kvsname kvsname=mpiaco_{os.getpid()}"
+                return f"my_kvsname kvsname={self._name}"
             case "put":
                 self._keys[request["key"]] = request["value"]
                 return "put_result rc=0 msg=success"

@@ -19,6 +19,7 @@ set -e
 ip link set lo up
 hostname hub
 mount -t tmpfs none /run
+mount -t tmpfs none /dev/shm
 printf '127.0.0.1 localhost hub\\n' >/run/hosts
 ip link add switch type bridge
 ip link set switch up
@@ -30,6 +31,7 @@ for host; do
     echo "10.0.0.$number $host" >>/run/hosts
     ip netns add "$host"
     ip link add "$host" master switch up type veth peer name eth0 netns "$host"
+    ip -n "$host" link set eth0 addrgenmode none
     ip -n "$host" address add "10.0.0.$number/24" dev eth0
     ip -n "$host" link set eth0 up
     ip -n "$host" link set lo up
@@ -68,6 +70,8 @@ class Network:
             # The hosts could also reach each other through this machine's memory.
             "UCX_TLS": "tcp,self" if hosts else "sm,self",
             "FI_PROVIDER": "tcp",
+            # With every interface in it, UCX's address is too long for SLURM's pmi2.
+            "UCX_NET_DEVICES": "eth0" if hosts else "lo",
         }
 
     def script(self, name, text):

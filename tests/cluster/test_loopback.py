@@ -21,7 +21,8 @@ LIST = "import os; from mpiaco import parallel; parallel.world().rank or os.syst
 )
 def test_what_listens(tmp_path, mpich, command, layer, hosts):
     with network(tmp_path, "one") as net:
-        del net.environment["UCX_TLS"], net.environment["FI_PROVIDER"]
+        for name in ("UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER"):
+            del net.environment[name]
         found = net.run(
             *command, sys.executable, "-c", LIST, host="one", MPIR_CVAR_CH4_NETMOD=layer
         )
