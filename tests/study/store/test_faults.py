@@ -140,6 +140,21 @@ def test_a_second_job_is_refused_under_any_name(path, tmp_path, monkeypatch):
         assert holder_of(path)
 
 
+def test_a_requeued_job_takes_over_a_claim_that_its_lost_node_still_holds(path, monkeypatch):
+    monkeypatch.setattr(claims, "_PATIENCE", 0.0)
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    with pytest.raises(InputError, match="Another program"), claim_study(path) as lost:
+        monkeypatch.setenv("SLURM_RESTART_COUNT", "1")
+        monkeypatch.setenv("SLURM_JOB_ID", "8")
+        with pytest.raises(InputError, match="SLURM job 7"):
+            write_study(path, [5])
+        monkeypatch.setenv("SLURM_JOB_ID", "7")
+        write_study(path, [5])
+        with lost.recording("explore") as receive:  # The node comes back.
+            receive(table([9]))
+    assert_same(read_study(path).outcomes("explore"), table(range(6)))
+
+
 def test_jobs_are_not_mixed_even_if_the_claim_is_lost(path, folder):
     with pytest.raises(InputError, match="Another program"), claim_study(path) as first:
         shutil.rmtree(folder)
