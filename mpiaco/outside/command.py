@@ -85,7 +85,7 @@ def arguments(parameters: Parameters, switches: Mapping[str, str]) -> list[str]:
 def command_words(command: str | Path | Sequence[str | Path]) -> tuple[str, ...]:
     """The command as a list, with the program's whole path. Text is split as a shell splits it."""
     if not isinstance(command, str | Path):
-        words = list(map(os.fspath, command))
+        words = list(map(str, command))
     elif isinstance(command, Path) or os.path.exists(command):  # noqa: PTH110, it may be too long
         words = [str(command)]
     else:

@@ -22,7 +22,8 @@ def end_session(session: int) -> None:
         for pid in psutil.pids():
             with contextlib.suppress(OSError, psutil.Error):
                 if pid and os.getsid(pid) == session:
-                    known.update([member := psutil.Process(pid), *member.children(recursive=True)])
+                    member = psutil.Process(pid)
+                    known.update([member, *member.children(recursive=True)])
         for process in known:
             with contextlib.suppress(psutil.Error):
                 if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:

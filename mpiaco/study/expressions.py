@@ -86,7 +86,7 @@ _INFIX: dict[str, tuple[int, Callable[..., Any]]] = {  # R's precedence, loosest
     "^": (10, _numeric(math.pow)),
 }
 _PREFIX = {"!": (3, _numeric(operator.not_)), "-": (9, _numeric(operator.neg))}
-_FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {  # with the most arguments
+_FUNCTIONS: dict[str, tuple[Any, int]] = {  # with the most arguments
     "c": (lambda *members: members, _MOST_TOKENS),
     "min": (_numeric(lambda *numbers: min(numbers)), _MOST_TOKENS),
     "max": (_numeric(lambda *numbers: max(numbers)), _MOST_TOKENS),

@@ -59,7 +59,7 @@ class Gate:
         """Show the first failure at once, while its cause can still be mended."""
         if self._told or not len(failed := np.flatnonzero(np.isinf(outcomes.cost))):
             return
-        if said := next(filter(None, map(outcomes.failure, failed)), None):
+        if said := next(filter(None, map(outcomes.failure, failed.tolist())), None):
             self._told = True
             logging.getLogger("mpiaco").warning(
                 f"A run failed, and the study goes on. Failed runs rank last. In this one, {said}"

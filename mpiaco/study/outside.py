@@ -60,7 +60,9 @@ class Prepared:
         given = solver if isinstance(solver, Outside) else Outside(solver)
         self._given, stored = given, stored or {}
         timeout = stored.get("timeout") if given.timeout is None else given.timeout
-        if not (timeout is None or (isinstance(timeout, numbers.Real) and 0 < timeout < math.inf)):
+        if not (
+            timeout is None or (isinstance(timeout, numbers.Real) and 0 < float(timeout) < math.inf)
+        ):
             raise InputError(f"--timeout must be a number of seconds above 0, not {timeout!r}")
         self.timeout = None if timeout is None else float(timeout)
         self.space_source = space if given.space is None else given.space

@@ -47,7 +47,9 @@ def forget(m: Matrices, s: Search) -> None:
 
 
 @routine
-def _shift_rent(m: Matrices, s: Search, item: int, other: int, old: int, new: int) -> None:
+def _shift_rent(
+    m: Matrices, s: Search, item: int, other: int, old: np.int64, new: np.int64
+) -> None:
     """Move `item` from the place `old` to `new`, and `other`, unless negative, the opposite way."""
     n, width = m.items, m.width
     for layer in range(m.layers):
@@ -163,7 +165,7 @@ def _scan(m: Matrices, s: Search, move: int, record: float, both: bool) -> int:
 
 @inline
 def _least_pair(least: Vector, pairs: Vector) -> int:
-    return np.int64(lane_min(where(least == lane_min(least), pairs + lane_numbers(), NEVER)))
+    return int(lane_min(where(least == lane_min(least), pairs + lane_numbers(), NEVER)))
 
 
 @routine

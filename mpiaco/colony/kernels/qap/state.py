@@ -120,7 +120,9 @@ def matrices_of(instance: Qap) -> Matrices:
         flows, distances = [a], [b + b.T]
     else:
         flows, distances = [a.T, a], [b.T, b]
-    between = (np.add.outer(m.diagonal(), m.diagonal()) - m - m.T for m in (a, b))
+    flow_between, distance_between = (
+        np.add.outer(m.diagonal(), m.diagonal()) - m - m.T for m in (a, b)
+    )
     return Matrices(
         n,
         width,
@@ -130,7 +132,8 @@ def matrices_of(instance: Qap) -> Matrices:
         np.pad(np.arange(n, dtype=np.int32) * width, (0, width - n)),
         padded(flows),
         padded(distances, n + 1),
-        *(padded([matrix]) for matrix in between),
+        padded([flow_between]),
+        padded([distance_between]),
         a.copy(),
         b.copy(),
     )
@@ -160,9 +163,18 @@ def search_for(matrices: Matrices) -> Search:
 
 
 def colony_for(items: int) -> Colony:
-    order, free, *bests = np.zeros((6, items), np.int32)
-    records = np.zeros(RECORDS, np.int64), np.zeros(RECORDS)
-    return Colony(np.zeros((items, items)), order, free, np.zeros(items), *bests, *records)
+    return Colony(
+        trail=np.zeros((items, items)),
+        order=np.zeros(items, np.int32),
+        free=np.zeros(items, np.int32),
+        sums=np.zeros(items),
+        best_of_ant=np.zeros(items, np.int32),
+        best_of_iteration=np.zeros(items, np.int32),
+        best_since_reset=np.zeros(items, np.int32),
+        best=np.zeros(items, np.int32),
+        improved_at=np.zeros(RECORDS, np.int64),
+        improved_to=np.zeros(RECORDS),
+    )
 
 
 def aligned(shape: tuple[int, ...], dtype: Any, fill: int = 0) -> Numbers:
