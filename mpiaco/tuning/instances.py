@@ -113,7 +113,9 @@ def held_out(
 
 def listed(sources: Sources) -> list[Any]:
     single = isinstance(sources, str | np.ndarray | WithEnds) or not isinstance(sources, Iterable)
-    return [sources] if single else list(cast(Iterable[Source], sources))
+    return (
+        [sources] if single or hasattr(sources, "to_csv") else list(cast(Iterable[Source], sources))
+    )
 
 
 def _load(sources: Sources, opaque: bool, used: set[str], ends: Ends) -> list[Member]:

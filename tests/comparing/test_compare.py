@@ -58,6 +58,15 @@ def test_identical_configurations_have_their_own_seeds_and_rarely_differ():
     assert 0.02 <= np.mean(claimed) <= 0.07
 
 
+def test_an_array_or_a_data_frame_is_one_instance():
+    class Frame(list):
+        def to_csv(self, lineterminator):
+            return "x,y\n0,0\n0,3\n4,3\n4,0\n"
+
+    for given in (np.array([[0, 0], [0, 3], [4, 3], [4, 0]]), Frame(["x", "y"])):
+        assert costs(compare(given, ["as", "mmas"], **QUICK))["as"] == [14] * 12
+
+
 def test_no_difference_is_a_verdict():
     found = compare(town(1, 4), ["as", "mmas"], **QUICK)
     assert found.verdict == "No difference shown between as and mmas."
