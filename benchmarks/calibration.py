@@ -22,7 +22,7 @@ from mpiaco.study.protocol import DEFAULT, DEFAULT_PRECISION
 from mpiaco.study.sample import Sample
 from mpiaco.study.setup import Setup
 
-_DRAWS = 500
+_DRAWS, _MOST_BOOTSTRAPPED = 400, 100
 
 
 class Setting(NamedTuple):
@@ -84,7 +84,9 @@ def default_size(pool, seconds, generator):
 
 def replicate(pool, runs, generator):
     sample = draw(pool, runs, generator)
-    resampling = Resampling(_DRAWS, 1, int(generator.integers(2**32)))
+    resampling = Resampling(
+        _DRAWS * (runs <= _MOST_BOOTSTRAPPED), 1, int(generator.integers(2**32))
+    )
     row = TupleEvaluation(0, None, sample, pool.target, resampling, pool.complete)
     _, low, high = estimate = row.estimate
     truth = (pool.hits - row.hits) / (pool.runs - runs)
@@ -94,7 +96,7 @@ def replicate(pool, runs, generator):
         low <= by_pool <= high,
         error(estimate) <= DEFAULT_PRECISION,
         estimate != row.counted,
-        row.bootstrap.one.low <= truth <= row.bootstrap.one.high,
+        row.bootstrap.one.low <= truth <= row.bootstrap.one.high if row.bootstrap else np.nan,
         runs,
         (high - low) / truth,
         (row.counted.high - row.counted.low) / truth,
@@ -123,7 +125,7 @@ def calibrate(name, evaluation, instance, replicates):
         print(
             f"{median.runs:6,.0f} {share.covers:7.1%} {share.covers_pool:9.1%} "
             f"{median.width:10.3g} {median.counting_width:11.3g} {share.by_hazard:10.0%} "
-            f"{share.precise:11.0%} {share.paper_covers:15.0%}",
+            f"{share.precise:11.0%} {f'{share.paper_covers:.0%}' if size else '-':>15}",
             flush=True,
         )
 

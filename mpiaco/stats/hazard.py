@@ -18,6 +18,9 @@ from mpiaco.stats.families import Floats
 FEWEST_RUNS = 10
 """Below this the sums say too little of their own tail, and an unseen run may be worth a hit."""
 
+_FEWEST_LARGER = 20
+"""The spread is that of the larger half of the sums, but of at least so many."""
+
 _COUNTS = np.linspace(0, 1, 12)
 """The k that are tried for the lower end's floor, as powers of the number of runs."""
 
@@ -30,7 +33,7 @@ def from_hazards(sums: Floats, complete: bool, tail: float = TAIL, copies: float
     """
     mean = float(sums.mean())
     unseen = _unseen(sums) if complete and len(sums) >= FEWEST_RUNS else 1 + mean
-    high = _quantile(sums, copies, unseen, 1 - tail)
+    high = _quantile(sums, copies, max(unseen, float(sums.max())), 1 - tail)
     return Estimate(min(mean, 1.0), lower_end(sums, tail, copies), min(max(high, mean), 1.0))
 
 
@@ -57,12 +60,13 @@ def best_estimate(
 
 
 def _unseen(sums: Floats) -> float:
-    """What a run that was not seen might be worth, from the spread of the sums' logarithms."""
-    if sums.min() <= 0:
+    """What a run that was not seen might be worth, from the spread of the larger sums' logs."""
+    larger = np.sort(sums)[-max(_FEWEST_LARGER, len(sums) // 2) :]
+    if larger[0] <= 0:
         return 1.0
     # Plus its own standard error: the samples that lack the tail also understate the spread.
-    spread = float(np.log(sums).std(ddof=1)) * (1 + (2 * len(sums)) ** -0.5)
-    return math.exp(min(0.0, math.log(sums.max()) + 2 * spread))
+    spread = float(np.log(larger).std(ddof=1)) * (1 + (2 * len(larger)) ** -0.5)
+    return math.exp(min(0.0, math.log(larger[-1]) + 2 * spread))
 
 
 def _quantile(sums: Floats, copies: float, extra: float, level: float) -> float:

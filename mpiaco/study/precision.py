@@ -4,6 +4,7 @@ A confirmation is sized beforehand, from the runs that chose the winner. Stoppin
 looks narrow would bend its coverage.
 """
 
+import bisect
 import math
 
 from mpiaco.stats.counting import Estimate, count_hits, counted
@@ -11,10 +12,13 @@ from mpiaco.stats.hazard import best_estimate, from_hazards
 from mpiaco.study.sample import Sample
 from mpiaco.study.winner import NEGLIGIBLE
 
-_MARGIN = 0.75
+_MARGIN = 2 / 3
 """The share of the precision to aim at: earlier runs flatter the winner, and lack its tail."""
 
-_FARTHEST = 10**15
+_LADDER = [
+    step * 10**power for power in range(15) for step in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
+]
+"""Round numbers of runs."""
 
 
 def error(estimate: Estimate) -> float:
@@ -40,7 +44,4 @@ def runs_for_precision(
             foretold.append(from_hazards(earlier.hazards, complete, copies=runs / made))
         return min(map(error, foretold)) <= _MARGIN * precision
 
-    ladder = (
-        step * 10**power for power in range(15) for step in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
-    )
-    return next(filter(suffice, ladder), _FARTHEST)
+    return _LADDER[bisect.bisect(_LADDER, False, hi=len(_LADDER) - 1, key=suffice)]
