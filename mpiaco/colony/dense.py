@@ -62,13 +62,14 @@ class DenseColony:
         self.state = allocate(layout, instance, settings, goal)
         self.exchange = Exchange(layout)
         self._searches: dict[str, Search] = {}
+        self._frozen = Frozen(self.state)
         self.use(settings)
 
     def use(self, settings: Settings) -> None:
         """Take other settings of the same layout."""
         self.settings = settings
         self.state = configure(self.state, settings, self.layout, self.goal)
-        self._frozen = Frozen(self.state)
+        self._frozen = Frozen(self.state, self._frozen)
         seconds = iteration_seconds(settings, self.layout.cities, self.state.watch.tours)
         self._tour_seconds = sum(seconds) / settings.ants
 

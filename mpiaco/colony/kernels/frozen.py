@@ -6,10 +6,10 @@ table the tuple's attributes. An array becomes a bare pointer, and so is read as
 """
 
 import functools
+import itertools
 import operator
 import struct
 import typing
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numba
@@ -33,24 +33,39 @@ _WORD = ir.IntType(64)
 class Frozen:
     """The table for a nest. It keeps the nest's arrays alive."""
 
-    def __init__(self, nest: tuple[Any, ...]) -> None:
+    def __init__(self, nest: tuple[Any, ...], earlier: "Frozen | None" = None) -> None:
+        """The members that it shares with an `earlier` nest of its class are not packed again."""
         self._nest = nest
-        self.words = np.frombuffer(b"".join(_words(nest, type(nest))), np.int64)
+        self.words: Any = earlier.words.copy() if earlier else np.zeros(_size(type(nest)), np.int64)
+        _pack(self.words, 0, nest, type(nest), earlier and earlier._nest)
 
 
-def _words(value: Any, hint: Any) -> Iterator[bytes]:
+def _pack(words: Any, at: int, value: Any, hint: Any, packed: Any) -> None:
     if isinstance(value, tuple):
-        hints = typing.get_args(hint) or _hints(hint).values()
-        for member, member_hint in zip(value, hints, strict=True):
-            yield from _words(member, member_hint)
+        before = packed or [None] * len(value)
+        for member, old, (offset, kind) in zip(value, before, _places(hint), strict=True):
+            if member is not old:
+                _pack(words, at + offset, member, kind, old)
     elif isinstance(value, np.ndarray | np.void):
         array: Any = value.base if isinstance(value, np.void) else value
         kind = _numba_type(hint)
         assert array.flags.c_contiguous
         assert numba.from_dtype(array.dtype) == (kind if array.dtype.names else kind.dtype)
-        yield struct.pack("Q", array.ctypes.data)
+        struct.pack_into("Q", words, 8 * at, array.ctypes.data)
     else:
-        yield struct.pack("d" if hint is float else "q", value)
+        struct.pack_into("d" if hint is float else "q", words, 8 * at, value)
+
+
+@functools.cache
+def _places(hint: Any) -> list[tuple[int, Any]]:
+    """Each member's first word, and its hint."""
+    hints = list(typing.get_args(hint) or _hints(hint).values())
+    return list(zip(itertools.accumulate(map(_size, hints[:-1]), initial=0), hints, strict=True))
+
+
+def _size(hint: Any) -> int:
+    kind = _numba_type(hint)
+    return kind.size * kind.count if isinstance(kind, _NestType) else 1
 
 
 @functools.cache
@@ -68,7 +83,7 @@ class _NestType(types.Type):
         for name, hint in _hints(nest).items():
             kind = _numba_type(hint)
             self.members[name] = self.size, kind
-            self.size += kind.size * kind.count if isinstance(kind, _NestType) else 1
+            self.size += _size(hint)
         super().__init__(name=f"frozen({nest.__module__}.{nest.__name__} x {count})")
 
 
