@@ -8,7 +8,6 @@ and plotting.
 """
 
 import argparse
-import json
 import os
 import re
 import shlex
@@ -127,7 +126,7 @@ JOBS = [
     Job("`tune`, instances", STUDIES["tuning"] + " --study new.h5", (20, 200)),
     Job("`recommend`, instances", "recommend stops300.csv --study tuning{n}.h5", (20, 200)),
     Job("`import mpiaco`", "python -c 'import mpiaco'"),
-    Job("`mpiaco.solve`, points", API + "print(mpiaco.solve(points).search_seconds)'", (30, 3000)),
+    Job("`mpiaco.solve`, points", API + "print(mpiaco.solve(points).as_json())'", (30, 3000)),
 ]  # fmt: skip
 
 # A child's peak memory starts at its parent's, so the parent must be a small process.
@@ -176,8 +175,7 @@ def measure(command: list[str]) -> tuple[float, float, float, float]:
         sys.exit(f"{shlex.join(command)} failed:\n{done.stderr}")
     *printed, usage = done.stdout.splitlines()
     wall, cpu, kilobytes = map(float, usage.split())
-    result = {} if "--help" in command else json.loads("".join(printed) or "{}")
-    runs = result if isinstance(result, float) else result.get("search_seconds") or 0.0
+    runs = sum(map(float, re.findall(r"search_seconds\W+([\d.e-]+)", "".join(printed))))
     return wall, runs, cpu, kilobytes / 1024
 
 

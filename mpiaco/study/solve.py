@@ -31,6 +31,7 @@ from mpiaco.study.score import Score
 from mpiaco.study.setup import given_options, overlay
 from mpiaco.study.stage import Job, Plan, Progress, run_stage, run_unstored
 from mpiaco.study.store import Writer
+from mpiaco.words import counted
 
 Floats = NDArray[np.float64]
 
@@ -158,8 +159,8 @@ def solve(
     cost, tour = _best(outcomes, cut_short)
     if cost == math.inf:
         raise stop or InputError(
-            f"no route through {problem.name} was found in {evaluations:,} tries: each needed a "
-            "missing edge. There may be none; --time or --runs searches for longer"
+            f"no route through {problem.name} was found: each of {counted(evaluations, 'tour')} "
+            "needed a missing edge. There may be none; --time or --runs searches for longer"
         )
     score = Score.of(problem, cost)
     if outside:
