@@ -58,11 +58,10 @@ def test_the_hazard_gives_a_running_time_without_a_hit(berlin, blocks_of):
         assert row["target, by the hazard"] == pytest.approx(own.evaluations[0] / own.hazard.mean())
 
 
-def test_the_papers_ranking_shows_what_it_ranks_by(berlin, blocks_of):
-    fitted = [
-        row["fitted p"] for row in blocks_of(berlin, preset="paper").tables["exploit-ranking"]
-    ]
-    assert fitted == sorted(set(fitted), reverse=True) and len(fitted) == 3
+@pytest.mark.parametrize(("preset", "column"), [("paper", "fitted p"), (None, "p at least")])
+def test_the_ranking_shows_what_it_ranks_by(berlin, blocks_of, preset, column):
+    merits = [row[column] for row in blocks_of(berlin, preset=preset).tables["exploit-ranking"]]
+    assert merits == sorted(set(merits), reverse=True) and len(merits) == 3
 
 
 def test_equal_runs_have_no_spread_and_no_looser_targets(tmp_path, blocks_of):

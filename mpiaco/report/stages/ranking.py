@@ -33,16 +33,13 @@ def box_plot(
 
 
 def success_rule(view: View, stage: str) -> str:
-    """What a ranking by success came to, which its columns alone would leave a puzzle."""
+    """What a ranking by success came to, in words."""
     summary = view.summaries[stage]
     if not summary.hits.any() and not summary.hazard.max() >= NEGLIGIBLE:
         return "mean cost, since none has a useful chance of success"
-    measure = (
-        "hits" if np.isnan(summary.hazard).all() else "the hazard, or hits where they vary less"
-    )
-    if np.ptp(summary.runs):
-        measure += "; the interval's lower end, as run counts differ"
-    return f"success ({measure}), then by mean cost"
+    if stage == "explore":
+        return "success: in turn the best by its interval's lower end, and the best by its estimate"
+    return "the lower end of their interval for success, so that luck does not beat a steady record"
 
 
 def _boxes(
@@ -88,13 +85,13 @@ def ranking_table(
         range(1, len(order) + 1),
         order,
         *([tuples[index].get(name) for index in order] for name in names),
-        *(values[rows].tolist() for values in figures.values()),
         *more.values(),
+        *(values[rows].tolist() for values in figures.values()),
     ]
     return Table(
         f"{stage}-ranking",
         caption + " Evaluations are those of one run." * ("evaluations" in figures),
-        ["rank", "tuple", *names, *figures, *more],
+        ["rank", "tuple", *names, *more, *figures],
         list(zip(*columns, strict=True)),
         marked={place for place, index in enumerate(order) if index in marked},
         shown=15,

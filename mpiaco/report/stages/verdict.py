@@ -15,7 +15,6 @@ from mpiaco.stats.counting import at_least_once
 from mpiaco.study.evaluation import CONFIDENCE, Evaluation
 
 _MOST_RUNS = 1e9
-_NEARLY_SURE = 0.999
 
 
 def verdict(view: View) -> Section:
@@ -43,8 +42,8 @@ def _cards(evaluation: Evaluation, measured: bool) -> Cards:
 
     def chance(label: str, runs: int) -> tuple[str, str, str]:
         p, low, high = evaluation.success.within(runs)
-        ends = f"95%: {_chance(low)}" + f" to {high:.3g}" * (low <= _NEARLY_SURE)
-        return label, _chance(p) if measured else f"≤ {high:.3g}", ends
+        ends = f"95%: {words.chance(low)} to {words.chance(high)}"
+        return label, words.chance(p) if measured else f"≤ {high:.3g}", ends
 
     cards = [chance("Success in one run", 1)]
     if k > 1:
@@ -59,10 +58,6 @@ def _cards(evaluation: Evaluation, measured: bool) -> Cards:
             time = words.duration(runs * sample.seconds)
             cards.append((f"Time for {CONFIDENCE:.0%} confidence", sign + time, "on one core"))
     return Cards(cards)
-
-
-def _chance(p: float) -> str:
-    return f"> {_NEARLY_SURE}" if p > _NEARLY_SURE else f"{p:.3g}"
 
 
 def _curve(evaluation: Evaluation, measured: bool) -> Figure:
