@@ -65,4 +65,4 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(each) for each in sys.argv[1:]] or [1, 10, 100, 1000])
+    main([int(each) for each in sys.argv[1:]] or [1, 10, 100])

@@ -192,7 +192,8 @@ def _pairs(parameters: Sequence[Parameter], success: Response, marked: NDArray[n
     figure, panels = new_figure(rows, min(len(pairs), 3), height, squeeze=False)
     colour, dots = success.shown(), _thinned(marked)
     dots = dots[np.argsort(colour[dots])]  # The best on top.
-    top = colour.max() or 1
+    # One lucky run can lift a tuple's hazard a hundredfold, and must not set the scale.
+    top = np.quantile(colour, 0.98, method="higher") if success.log else colour.max() or 1
     scale = LogNorm(top / 10**_COLOURED_DECADES, top) if success.log else Normalize(0, top)
     size = (1.3 * _dot_size(len(dots))) ** 2
     for axes, (across, up) in zip(panels.flat, pairs, strict=True):
@@ -203,9 +204,9 @@ def _pairs(parameters: Sequence[Parameter], success: Response, marked: NDArray[n
         axes.plot(x[marked], y[marked], "o", color=RED, markerfacecolor="none", markersize=8)
         _label(axes, axes.xaxis, across)
         _label(axes, axes.yaxis, up)
-    below = "min" if success.log else "neither"
+    ends = "both" if success.log else "neither"
     bar = figure.colorbar(
-        drawn, ax=panels, label=success.name, aspect=15 * rows, pad=0.02, extend=below
+        drawn, ax=panels, label=success.name, aspect=15 * rows, pad=0.02, extend=ends
     )
     bar.outline.set_color(LIGHT)
     return figure
