@@ -108,11 +108,16 @@ def extras(seeds):
     known = KnownTours.of(berlin, [berlin.optimal_tour], berlin.optimum)
     short, long = ALL_CITIES[0].parameters, {"ants": 50, "iterations": 100, "q": 100}
     pairs = {"hazard, berlin52": ((Colony(berlin, known=known), short), (Colony(berlin), short))}
-    for alpha, beta in ((1, 2), (1, 5), (2, 5)):
+    for alpha, beta in ((1, 2), (1, 3), (1, 5), (2, 5)):
         pairs[f"double against as ({alpha}, {beta}), a280"] = (
             (Colony(a280), {**long, "algorithm": "double"}),
             (Colony(a280), {**long, "algorithm": "as", "alpha": alpha, "beta": beta}),
         )
+    equal = {**long, "alpha": 1, "beta": 5}
+    pairs["double with equal castes against as, (1, 5), a280"] = (
+        (Colony(a280), {**equal, "algorithm": "double"}),
+        (Colony(a280), {**equal, "algorithm": "as"}),
+    )
     for title, (dear, plain) in pairs.items():
         ratios = [our_seconds(*dear, seed) / our_seconds(*plain, seed) for seed in seeds]
         print(f"  {title}: {statistics.median(ratios):.2f}x the time", flush=True)

@@ -7,24 +7,19 @@ value times a factor of at most 1, and no row needs rescaling.
 import numpy as np
 from numpy.typing import NDArray
 
-from mpiaco.colony.kernels.ants import SEED_DRAWS, fractions
+from mpiaco.colony.kernels.ants import next_fractions
 from mpiaco.colony.kernels.elementary import scalar_exp2, scalar_log2
 from mpiaco.colony.kernels.listed import USUAL_WIDTH, draw_fractions, move
-from mpiaco.colony.kernels.random import draw
-from mpiaco.colony.kernels.sets import lowest_bit
 from mpiaco.colony.kernels.state import State, signed
 from mpiaco.colony.kernels.trails import mark
 from mpiaco.colony.kernels.vector import (
     LANES,
-    convert,
-    load,
-    mask_bits,
     shifted,
     splat,
     store,
     where,
 )
-from mpiaco.colony.kernels.weights import edge_number
+from mpiaco.colony.kernels.weights import FAINT, edge_number, slot_of
 from mpiaco.jit import inline, routine
 
 
@@ -55,13 +50,7 @@ def _factor(state: State, trail: float, greatest: float) -> float:
 
 @routine
 def _slot_of(state: State, here: int, there: int) -> int:
-    """An edge's place among the weights, or a spare place if it leads to no candidate."""
-    graph, heads = state.graph, state.castes[0].head_city
-    slot = graph.cities * graph.width
-    for first in range(here * graph.width, (here + 1) * graph.width, LANES):
-        match = mask_bits(load(heads, first) == there)
-        slot = first + lowest_bit(match) if match else slot
-    return slot
+    return slot_of(state.graph, state.castes[0], here, there)
 
 
 @inline
@@ -125,12 +114,22 @@ def _move(state: State, step: int, first: int, last: int) -> None:
         move(state, state.castes[0], step, (first, last), state.graph.width, True)
 
 
+@inline
+def _stands(state: State, ant: int) -> bool:
+    """Whether an ant took its heaviest candidate, and that weighs what it did."""
+    ants = state.ants
+    then = ants.column_sums[ant * LANES + ants.column[ant]]
+    now = state.castes[0].weight[ants.slot[ant]]
+    return (ants.greed[ant] > 0) & (then >= FAINT) & (then == now)
+
+
 @routine
 def walk_in_turn(state: State, count: int) -> None:
     """Build the tours of all the ants, with the local update after each one's step.
 
     All move at once. Then they wear their edges in turn, and one at a city whose trails have just
-    been worn moves again, by the same draws: as if it had waited for its turn.
+    been worn moves again, by the same draws: as if it had waited for its turn. A greedy ant need
+    not, if its own edge is untouched and no trail has risen.
     """
     graph, ants, table = state.graph, state.ants, state.castes[0]
     greatest, last = _greatest(state), graph.cities - 1
@@ -141,17 +140,19 @@ def walk_in_turn(state: State, count: int) -> None:
         if step < last:
             draw_fractions(ants, step, count)
             for first in range(0, count, LANES):
-                bits = convert(draw(load(ants.key, first), SEED_DRAWS + 2 * step), np.uint32)
-                greedy = fractions(bits) < state.rules.q0
+                greedy = next_fractions(ants, first, -1 - step) < state.rules.q0
                 store(ants.greed, first, where(greedy, 1.0, splat(np.float32(0))))
             _move(state, step, 0, count)
+        risen = False
         for ant in range(count):
             city = signed(here[ant])
-            if ants.worn_at[city] == step and step < last:
+            if ants.worn_at[city] == step and step < last and (risen or not _stands(state, ant)):
                 _move(state, step, ant, ant + 1)
             there, slot = signed(here[ants.batch + ant]), signed(ants.slot[ant])
             ants.worn_at[city] = ants.worn_at[there] = step
             slots = slot, signed(table.slot_back[slot])
             if table.head_city[slot] != there or step == last:
                 slots = _slot_of(state, city, there), _slot_back(state, city, there)
-            _pull(state, edge_number(graph, city, there), slots, state.rules.xi, 1.0, greatest)
+            edge = edge_number(graph, city, there)
+            risen |= state.trails.level[edge] < 1
+            _pull(state, edge, slots, state.rules.xi, 1.0, greatest)

@@ -9,7 +9,6 @@ from mpiaco.colony.kernels.state import Ants, State
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
-    columns,
     convert,
     count_bits,
     lane_numbers,
@@ -65,28 +64,34 @@ def fractions(bits: Vector) -> Vector:
 
 
 @inline
-def _sfc32(a: Vector, b: Vector, c: Vector, counter: int) -> tuple[Vector, Vector, Vector, Vector]:
-    """One step of Doty-Humphrey's generator, from PractRand: its output, and its next state."""
-    bits = a + b + counter
-    return bits, b ^ (b >> 9), c + (c << 3), ((c << 21) | (c >> 11)) + bits
+def next_fractions(ants: Ants, first: int, counter: int) -> Vector:
+    """A random number for each of eight ants, from Doty-Humphrey's sfc32 (PractRand)."""
+    return _advance(ants, first, counter, 1)[0]
 
 
 @inline
 def two_fractions(ants: Ants, first: int, step: int) -> tuple[Vector, Vector]:
-    """Two random numbers for each of eight ants."""
-    words, second, third = ants.generator, first + ants.batch, first + 2 * ants.batch
-    one, a, b, c = _sfc32(load(words, first), load(words, second), load(words, third), 2 * step)
-    other, a, b, c = _sfc32(a, b, c, 2 * step + 1)
-    store(words, first, a)
-    store(words, second, b)
-    store(words, third, c)
-    return fractions(one), fractions(other)
+    return _advance(ants, first, 2 * step, 2)
 
 
 @inline
-def running_sums(offer: NDArray[np.float32], start: int) -> Sums:
+def _advance(ants: Ants, first: int, counter: int, count: int) -> tuple[Vector, Vector]:
+    words, second, third = ants.generator, first + ants.batch, first + 2 * ants.batch
+    a, b, c = load(words, first), load(words, second), load(words, third)
+    one = bits = a + b + counter
+    for k in range(count):
+        bits = a + b + (counter + k)
+        a, b, c = b ^ (b >> 9), c + (c << 3), ((c << 21) | (c >> 11)) + bits
+    store(words, first, a)
+    store(words, second, b)
+    store(words, third, c)
+    return fractions(one), fractions(bits)
+
+
+@inline
+def running_sums(weights: Sums) -> Sums:
     """For eight ants with eight weights each: their first weights, their first two, and so on."""
-    a, b, c, d, e, f, g, h = columns(offer, start)
+    a, b, c, d, e, f, g, h = weights
     b += a
     c += b
     d += c
@@ -107,8 +112,20 @@ def passed(sums: Sums, count: int, point: Vector) -> Vector:
 
 
 @inline
-def enlist(ants: Ants, waiting: int, first: int, count: int, mask: Vector) -> int:
+def numbered(first: int) -> Vector:
+    """Eight numbers in a row."""
+    return view(lane_numbers() + first, np.uint32)
+
+
+@inline
+def append(listed: NDArray[np.uint32], size: int, numbers: Vector, mask: Vector) -> int:
+    """Add to a list the masked among eight numbers in a row, and return its new size."""
+    lanes = mask_bits(mask)
+    store(listed, size, load(pointer(_SET_LANES), lanes * LANES) + (numbers - numbered(0)))
+    return size + count_bits(lanes)
+
+
+@inline
+def enlist(ants: Ants, waiting: int, numbers: Vector, count: int, mask: Vector) -> int:
     """Add the masked among eight ants to those that wait, and return how many do."""
-    lanes = mask_bits(mask & (lane_numbers() < count - first))
-    store(ants.waiting, waiting, load(pointer(_SET_LANES), lanes * LANES) + first)
-    return waiting + count_bits(lanes)
+    return append(ants.waiting, waiting, numbers, mask & (view(numbers, np.int32) < count))

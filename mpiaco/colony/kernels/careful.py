@@ -102,7 +102,8 @@ def _nearest(state: State, city: int, among: CitySet) -> int:
     graph, first = state.graph, 0
     order = shifted(graph.order, city * graph.order_stride)
     while True:
-        found = mask_bits(holds_each(among, graph.words, convert(load(order, first), np.uint32)))
+        cities = convert(load(order, first), np.uint32)
+        found = mask_bits(holds_each(among, graph.words, cities) < 0)
         if found:
             return first + lowest_bit(found)
         first += LANES

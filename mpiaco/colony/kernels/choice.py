@@ -17,6 +17,7 @@ from mpiaco.colony.kernels.ants import (
     SEED_DRAWS,
     enlist,
     fractions,
+    numbered,
     passed,
     running_sums,
     two_fractions,
@@ -24,10 +25,11 @@ from mpiaco.colony.kernels.ants import (
 from mpiaco.colony.kernels.careful import choose_carefully
 from mpiaco.colony.kernels.random import draw
 from mpiaco.colony.kernels.sets import holds_each, remove, word_of
-from mpiaco.colony.kernels.state import GROUP, Ants, Graph, State, Weights, signed
+from mpiaco.colony.kernels.state import BLOCK, GROUP, Ants, Graph, State, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
+    columns,
     convert,
     gather,
     lane_numbers,
@@ -57,24 +59,25 @@ def _offer(table: Weights, ants: Ants, step: int, count: int, words: int) -> Non
         city, unvisited = signed(here[ant]), shifted(sets, ant * words)
         remove(unvisited, words, city)
         is_open = holds_each(unvisited, words, load(heads, city * LANES))
-        store(offer, ant * LANES, where(is_open, load(weights, city * LANES), 0.0))
+        store(offer, ant * LANES, where(is_open < 0, load(weights, city * LANES), 0.0))
 
 
 @inline
 def _choose_heads(state: State, table: Weights, step: int, count: int) -> int:
     """Move every ant to a head. List those that must look further, and return how many do."""
-    ants, waiting = state.ants, 0
+    ants, waiting, numbers = state.ants, 0, numbered(0)
     here = shifted(ants.tour, step * ants.batch)
     for first in range(0, count, LANES):
-        sums = running_sums(ants.offer, first * LANES)
+        weights = columns(ants.offer, first * LANES)
+        sums, bound = running_sums(weights), weights[HEADS]
         among_heads, among_all = two_fractions(ants, first, step)
         slot = passed(sums, HEADS - 1, among_heads * sums[HEADS - 1])
         store(ants.slot, first, load(here, first) * LANES + slot)
         store(ants.head_sum, first, sums[HEADS - 1])
         # Small fractions are the finest, so a small bound keeps its chance.
-        bound = strided(ants.offer, first * LANES + HEADS)
-        waiting = enlist(ants, waiting, first, count, among_all * sums[HEADS] < bound)
+        waiting = enlist(ants, waiting, numbers, count, among_all * sums[HEADS] < bound)
         store(ants.rest_bound, first, bound)
+        numbers += LANES
     last_city = state.graph.cities - 1
     for first in range(0, count, LANES):
         there = gather(table.head_city, ants.slot, first)
@@ -96,13 +99,14 @@ def _sum_rest(
     row = shifted(table.weight, city * graph.stride)
     if graph.cities <= GROUP:
         return _sum_group(load(unvisited, 0) & load(rest, 0), row)
-    for first in range(0, graph.cities, GROUP):
-        for line in range(0, GROUP, 16):
-            prefetch(table.weight, next_city * graph.stride + first + line)
-        word = first >> 8 << 3
-        members = (load(unvisited, word) & load(rest, word)) << ((first >> 3) & 31)
-        total += _sum_group(members, shifted(row, first))
-        store(sums, first >> 3, total)
+    for block in range(0, graph.cities, BLOCK):
+        members = load(unvisited, block >> 5) & load(rest, block >> 5)
+        for first in range(block, min(block + BLOCK, graph.cities), GROUP):
+            for line in range(0, GROUP, 16):
+                prefetch(table.weight, next_city * graph.stride + first + line)
+            total += _sum_group(members, shifted(row, first))
+            store(sums, first >> 3, total)
+            members <<= GROUP // LANES
     return total
 
 
@@ -129,7 +133,7 @@ def _choose_beyond(state: State, table: Weights, step: int, first: int, count: i
     keys = gather(ants.key, waiting, 0)
     bits = draw(keys, SEED_DRAWS + 2 * step)
 
-    lane_sums = running_sums(ants.offer, 0)
+    lane_sums = running_sums(columns(ants.offer, 0))
     rest = lane_sums[LANES - 1]
     heads, bound = gather(ants.head_sum, waiting, 0), gather(ants.rest_bound, waiting, 0)
     unused = bound - rest
@@ -155,7 +159,7 @@ def _choose_beyond(state: State, table: Weights, step: int, first: int, count: i
         is_open = (splat(np.int32(members << ((least >> 3) & 31))) << lane_numbers()) < 0
         weight = strided(table.weight, city * graph.stride + least)
         store(ants.offer, k * LANES, where(is_open, weight, 0.0))
-    city_sums = running_sums(ants.offer, 0)
+    city_sums = running_sums(columns(ants.offer, 0))
     point = fractions(convert(bits >> 32, np.uint32)) * city_sums[LANES - 1]
     beyond = load(found, 0) + passed(city_sums, LANES - 1, point) * LANES
     store(found, 0, where(lanes < LANES, beyond, gather(shifted(here, ants.batch), waiting, 0)))
@@ -169,6 +173,18 @@ def _choose_beyond(state: State, table: Weights, step: int, first: int, count: i
                 choose_carefully(state, table, step, signed(waiting[k]))
 
 
+@inline
+def _expect_beyond(state: State, table: Weights, step: int, waiting: int) -> None:
+    """Ask for the sets that the second looks need, and the first row. Each asks for the next."""
+    ants, words = state.ants, state.graph.words
+    for k in range(waiting):
+        city = signed(ants.tour[step * ants.batch + ants.waiting[k]])
+        for word in range(0, words, 2 * LANES):
+            prefetch(table.rest, city * words + word)
+        for line in range(0, state.graph.cities if k == 0 else 0, 16):
+            prefetch(table.weight, city * state.graph.stride + line)
+
+
 @routine
 def walk_all(state: State, table: Weights, count: int) -> None:
     """Build the tours of the first `count` ants of the batch."""
@@ -176,8 +192,12 @@ def walk_all(state: State, table: Weights, count: int) -> None:
     for step in range(state.graph.cities - 1):
         if words == LANES:  # as a constant, it keeps the whole set in a register
             _offer(table, state.ants, step, count, LANES)
+        elif words == 4 * LANES:
+            _offer(table, state.ants, step, count, 4 * LANES)
         else:
             _offer(table, state.ants, step, count, words)
         waiting = _choose_heads(state, table, step, count)
+        if words > 2 * LANES:
+            _expect_beyond(state, table, step, waiting)
         for first in range(0, waiting, LANES):
             _choose_beyond(state, table, step, first, min(LANES, waiting - first))

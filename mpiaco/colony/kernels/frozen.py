@@ -6,10 +6,10 @@ table the tuple's attributes. An array becomes a bare pointer, and so is read as
 """
 
 import functools
-import itertools
 import operator
 import struct
 import typing
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numba
@@ -26,6 +26,7 @@ from numba.extending import (
     register_model,
     type_callable,
 )
+from numba.np.numpy_support import as_dtype
 
 _WORD = ir.IntType(64)
 
@@ -34,43 +35,38 @@ class Frozen:
     """The table for a nest. It keeps the nest's arrays alive."""
 
     def __init__(self, nest: tuple[Any, ...], earlier: "Frozen | None" = None) -> None:
-        """The members that it shares with an `earlier` nest of its class are not packed again."""
-        self._nest = nest
-        self.words: Any = earlier.words.copy() if earlier else np.zeros(_size(type(nest)), np.int64)
-        _pack(self.words, 0, nest, type(nest), earlier and earlier._nest)
+        """An `earlier` table of the same class spares the work for arrays that it shares."""
+        form, dtypes = _form(type(nest))
+        self._members: list[Any] = _members(nest)
+        self._values: list[Any] = self._members.copy()
+        for place, dtype in dtypes.items():
+            member = self._members[place]
+            if earlier and earlier._members[place] is member:
+                self._values[place] = earlier._values[place]
+                continue
+            array = member.base if dtype.names else member
+            assert array.dtype == dtype and array.flags.c_contiguous
+            self._values[place] = array.ctypes.data
+        self.words = np.frombuffer(struct.pack(form, *self._values), np.int64)
 
 
-def _pack(words: Any, at: int, value: Any, hint: Any, packed: Any) -> None:
-    if isinstance(value, tuple):
-        before = packed or [None] * len(value)
-        for member, old, (offset, kind) in zip(value, before, _places(hint), strict=True):
-            if member is not old:
-                _pack(words, at + offset, member, kind, old)
-    elif isinstance(value, np.ndarray | np.void):
-        array: Any = value.base if isinstance(value, np.void) else value
-        kind = _numba_type(hint)
-        assert array.flags.c_contiguous
-        assert numba.from_dtype(array.dtype) == (kind if array.dtype.names else kind.dtype)
-        struct.pack_into("Q", words, 8 * at, array.ctypes.data)
-    else:
-        struct.pack_into("d" if hint is float else "q", words, 8 * at, value)
-
-
-@functools.cache
-def _places(hint: Any) -> list[tuple[int, Any]]:
-    """Each member's first word, and its hint."""
-    hints = list(typing.get_args(hint) or _hints(hint).values())
-    return list(zip(itertools.accumulate(map(_size, hints[:-1]), initial=0), hints, strict=True))
-
-
-def _size(hint: Any) -> int:
-    kind = _numba_type(hint)
-    return kind.size * kind.count if isinstance(kind, _NestType) else 1
+def _members(nest: tuple[Any, ...]) -> list[Any]:
+    members = []
+    for member in nest:
+        members += _members(member) if isinstance(member, tuple) else (member,)
+    return members
 
 
 @functools.cache
-def _hints(nest: type) -> dict[str, Any]:
-    return typing.get_type_hints(nest, include_extras=True)
+def _form(nest: type) -> tuple[str, dict[int, np.dtype[Any]]]:
+    """A nest's format for `struct`, and the dtype at each place that points to an array."""
+    kinds = list(_numba_type(nest).leaves())
+    dtypes = {
+        place: as_dtype(kind.dtype if isinstance(kind, types.CPointer) else kind)
+        for place, kind in enumerate(kinds)
+        if isinstance(kind, types.CPointer | types.Record)
+    }
+    return "".join("d" if kind == types.float64 else "q" for kind in kinds), dtypes
 
 
 class _NestType(types.Type):
@@ -80,11 +76,15 @@ class _NestType(types.Type):
         self.nest, self.size = nest, 0
         self.count: int = count
         self.members: dict[str, tuple[int, Any]] = {}
-        for name, hint in _hints(nest).items():
+        for name, hint in typing.get_type_hints(nest, include_extras=True).items():
             kind = _numba_type(hint)
             self.members[name] = self.size, kind
-            self.size += _size(hint)
+            self.size += kind.size * kind.count if isinstance(kind, _NestType) else 1
         super().__init__(name=f"frozen({nest.__module__}.{nest.__name__} x {count})")
+
+    def leaves(self) -> Iterator[Any]:
+        for _, kind in [*self.members.values()] * self.count:
+            yield from kind.leaves() if isinstance(kind, _NestType) else (kind,)
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from mpiaco.colony.kernels.hazard import is_known, iteration_chance
 from mpiaco.colony.kernels.listed import walk_listed
 from mpiaco.colony.kernels.rules import begin_trails, update_trails
 from mpiaco.colony.kernels.state import ACS, EAS, IMPROVEMENTS, State
-from mpiaco.colony.kernels.trails import add, amount_for
+from mpiaco.colony.kernels.trails import amount_for, deposit_eight, find_touched
 from mpiaco.colony.kernels.vector import (
     LANES,
     gather,
@@ -73,8 +73,9 @@ def _keep_if_elite(state: State, ant: int) -> None:
 @routine
 def _collect(state: State, count: int) -> None:
     """Measure a batch's tours, keep the best, and let them deposit if the rule is for all to."""
-    graph, ants, trails, edges = state.graph, state.ants, state.trails, state.scratch.numbers
-    touched = state.progress.touched
+    graph, ants, edges = state.graph, state.ants, state.scratch.numbers
+    all_deposit = state.rules.deposit_rule <= EAS
+    crowded = count > graph.cities  # it is then quicker to find the touched edges afterwards
     for first in range(0, count, LANES):
         for step in range(graph.cities):
             here = load(ants.tour, step * ants.batch + first)
@@ -86,15 +87,16 @@ def _collect(state: State, count: int) -> None:
         for step in range(graph.cities):
             length += gather(graph.distance, edges, step * LANES)
         store(ants.length, first, length)
+        store(ants.amount, 0, splat(0))
         for ant in range(first, min(first + LANES, count)):
             _keep_if_elite(state, ant)
             if ants.length[ant] <= state.watch.target < state.progress.best:
                 state.progress.built_known += is_known(state, ant)
-            if state.rules.deposit_rule <= EAS:
-                amount, own = amount_for(state, ants.length[ant]), shifted(edges, ant - first)
-                for step in range(graph.cities):
-                    touched = add(trails, touched, own[step * LANES], amount)
-    state.progress.touched = touched
+            ants.amount[ant - first] = amount_for(state, ants.length[ant])
+        if all_deposit:
+            deposit_eight(state, edges, load(ants.amount, 0), crowded)
+    if all_deposit and crowded:
+        find_touched(state)
 
 
 @inline

@@ -7,13 +7,22 @@ candidate sees no others, so the same draw serves it.
 
 import numpy as np
 
-from mpiaco.colony.kernels.ants import enlist, passed, running_sums, two_fractions
+from mpiaco.colony.kernels.ants import (
+    Sums,
+    enlist,
+    numbered,
+    passed,
+    running_sums,
+    two_fractions,
+)
 from mpiaco.colony.kernels.careful import choose_unlisted, expect_unlisted
-from mpiaco.colony.kernels.sets import holds_each, remove
+from mpiaco.colony.kernels.lookup import MOST_WORDS, has_bits
+from mpiaco.colony.kernels.sets import holds_each, probe_words, remove
 from mpiaco.colony.kernels.state import Ants, State, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
-    lane_max,
+    Vector,
+    columns,
     larger,
     load,
     prefetch,
@@ -51,17 +60,37 @@ def _offer(
         city, unvisited = signed(here[ant]), shifted(sets, ant * words)
         remove(unvisited, words, city)
         row, own, total = city * width, shifted(offer, ant * width), splat(np.float32(-0.0))
+        probes, flags = shifted(table.probe, city * probe_words(width)), splat(np.int32(0))
         for slot in range(0, width, LANES):
-            is_open = holds_each(unvisited, words, load(heads, row + slot))
-            weight = where(is_open, load(weights, row + slot), 0.0)
+            if words > MOST_WORDS:
+                is_open = holds_each(unvisited, words, load(heads, row + slot))
+            else:
+                if slot & 31 == 0:
+                    places, bits = load(probes, slot >> 1), load(probes, (slot >> 1) + LANES)
+                    flags = has_bits(unvisited, words, places, bits)
+                is_open = flags << (24 - (slot & 31))
+            weight = where(is_open < 0, load(weights, row + slot), 0.0)
             total = larger(weight, total) if picky else total + weight
             store(own, slot, weight if picky else total)
         if picky:
-            least, total = lane_max(total) * ants.greed[ant], splat(np.float32(-0.0))
+            least, total = total * ants.greed[ant], splat(np.float32(-0.0))
             for slot in range(0, width, LANES):
                 total += where(load(own, slot) < least, 0.0, load(own, slot))
                 store(own, slot, total)
+            total = where(least > 0, least, total)
         store(ants.column_sums, ant * LANES, total)
+
+
+@inline
+def _heaviest_if(greed: Vector, weights: Sums) -> Sums:
+    """The weights of eight ants, of which a greedy one keeps only its greatest."""
+    a, b, c, d, e, f, g, h = weights
+    most = larger(larger(larger(a, b), larger(c, d)), larger(larger(e, f), larger(g, h)))
+    least = most * greed
+    a, b = where(a < least, 0.0, a), where(b < least, 0.0, b)
+    c, d = where(c < least, 0.0, c), where(d < least, 0.0, d)
+    e, f = where(e < least, 0.0, e), where(f < least, 0.0, f)
+    return a, b, c, d, e, f, where(g < least, 0.0, g), where(h < least, 0.0, h)
 
 
 @inline
@@ -77,12 +106,14 @@ def move(state: State, table: Weights, step: int, span: Span, width: int, picky:
     else:
         _offer(table, ants, step, span, max(words, 5 * LANES), width, picky)
 
-    here = shifted(ants.tour, step * ants.batch)
+    here, numbers = shifted(ants.tour, step * ants.batch), numbered(span[0])
     for first in range(span[0], span[1], LANES):
-        sums = running_sums(ants.column_sums, first * LANES)
+        weights = columns(ants.column_sums, first * LANES)
+        sums = running_sums(_heaviest_if(load(ants.greed, first), weights) if picky else weights)
         point = load(ants.fraction, first) * sums[LANES - 1]
         store(ants.column, first, passed(sums, LANES - 1, point))
-        waiting = enlist(ants, waiting, first, span[1], sums[LANES - 1] < FAINT)
+        waiting = enlist(ants, waiting, numbers, span[1], sums[LANES - 1] < FAINT)
+        numbers += LANES
     for k in range(waiting):
         expect_unlisted(state, signed(here[ants.waiting[k]]))
     for ant in range(span[0], span[1]):
@@ -92,10 +123,13 @@ def move(state: State, table: Weights, step: int, span: Span, width: int, picky:
         for row in range(0, width - LANES, LANES):
             slot += LANES * (column[row] <= point)
         slot += here[ant] * width
-        there = here[ants.batch + ant] = table.head_city[slot]
+        here[ants.batch + ant] = table.head_city[slot]
         if picky:
             ants.slot[ant] = slot
-        if words > LANES:
+    if words > 2 * LANES:
+        for ant in range(span[0], span[1]):
+            there = signed(here[ants.batch + ant])
+            prefetch(table.probe, there * probe_words(width))
             for end in (0, width - 1):
                 prefetch(table.head_city, there * width + end)
                 prefetch(table.weight, there * width + end)

@@ -7,6 +7,7 @@ left by k, therefore have cities 8k to 8k + 7 in their sign bits.
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.colony.kernels.lookup import permute
 from mpiaco.colony.kernels.state import BLOCK, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
@@ -14,7 +15,6 @@ from mpiaco.colony.kernels.vector import (
     count_bits,
     load,
     mask_bits,
-    permute,
     pointer,
     splat,
     store,
@@ -78,21 +78,38 @@ def remove(cities: CitySet, words: int, city: int) -> None:
 
 @inline
 def holds_each(cities: CitySet, words: int, eight: Vector) -> Vector:
-    """A mask of those among eight cities that are in the set. It has 1, 2, 4 or more blocks."""
+    """Negative for those among eight cities that are in the set, of 1, 2, 4 or more blocks."""
     asked = view(eight, np.int32)
     if words > 4 * LANES:
         holders = take(cities, word_of(asked))
     else:
         holders = permute(load(cities, 0), asked)
         if words == LANES:
-            return (holders << (asked >> 3)) < 0
+            return holders << (asked >> 3)
         odd = (asked << 23) < 0
         holders = where(odd, permute(load(cities, LANES), asked), holders)
         if words > 2 * LANES:
             third, fourth = load(cities, 2 * LANES), load(cities, 3 * LANES)
             upper = where(odd, permute(fourth, asked), permute(third, asked))
             holders = where((asked << 22) < 0, upper, holders)
-    return (holders << ((asked >> 3) & 31)) < 0
+    return holders << ((asked >> 3) & 31)
+
+
+@inline
+def set_probe(probes: NDArray[np.uint32], slot: int, city: int) -> None:
+    """Note where a set keeps a city, for `has_bits`.
+
+    Each 32 slots have a vector of places and a vector of bits. Slot 8k + j is byte k of lane j.
+    """
+    word, shift, bit = (slot >> 5 << 4) + (slot & 7), slot & 24, 31 - ((city >> 3) & 31)
+    others = ~(255 << shift)
+    probes[word] = probes[word] & others | ((4 * word_of(city) + (bit >> 3)) & 127) << shift
+    probes[word + LANES] = probes[word + LANES] & others | 1 << (bit & 7) << shift
+
+
+@inline
+def probe_words(width: int) -> int:
+    return (width + 31) >> 5 << 4
 
 
 @inline

@@ -66,6 +66,8 @@ class Weights(NamedTuple):
     """A row's true weights are those stored, times 2**scale."""
     head_city: NDArray[np.uint32]
     """cities x width. Spare slots name the city one past the last, which is always open."""
+    probe: NDArray[np.uint32]
+    """If listed: where a set keeps each head. See `sets.set_probe`."""
     head_weight: NDArray[np.float32]
     """Unless listed: the heads' weights, and in the last slot a bound on all the rest."""
     rest: NDArray[np.int32]
@@ -100,6 +102,8 @@ class Ants(NamedTuple):
     tour: NDArray[np.uint32]
     """(cities + 1) x batch: each ant's city at each step."""
     length: NDArray[np.float64]
+    amount: NDArray[np.int64]
+    """What each of eight ants deposits on an edge."""
     open: NDArray[np.int32]
     """Each ant's set of unvisited cities."""
     key: NDArray[np.uint64]

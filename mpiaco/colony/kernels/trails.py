@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.colony.kernels.ants import append, numbered
 from mpiaco.colony.kernels.elementary import exp2, exp2_parts, log2, scalar_log2
 from mpiaco.colony.kernels.frozen import thaw
 from mpiaco.colony.kernels.sets import include
@@ -28,13 +29,15 @@ from mpiaco.colony.kernels.weights import (
     log_weights,
     rescale,
     scaled,
-    set_weight,
+    slot_of,
 )
 from mpiaco.jit import inline, kernel, routine
 
 NO_CEILING = 1e300
 _CACHED_CITIES = 200
 """Up to here, the tables over all edges mostly stay in a core's own cache."""
+_AHEAD = 24 * LANES
+"""How far along eight tours' edges their deposits are fetched in advance."""
 
 
 @inline
@@ -51,6 +54,33 @@ def add(trails: Trails, touched: int, edge: int, amount: int) -> int:
     trails.deposit[edge] = before + amount
     trails.touched[touched] = edge
     return touched + (before == 0)
+
+
+@inline
+def deposit_eight(state: State, edges: NDArray[np.uint32], amounts: Vector, unlisted: bool) -> None:
+    """Deposit on the edges of eight tours. If `unlisted`, `find_touched` must follow."""
+    trails, touched, size = state.trails, state.progress.touched, LANES * state.graph.cities
+    if unlisted:
+        for first in range(0, size, LANES):
+            for k in range(LANES):
+                trails.deposit[edges[first + k]] += lane(amounts, k)
+        return
+    for k in range(LANES):
+        amount = lane(amounts, k)
+        for place in range(k, size if amount else 0, LANES):
+            prefetch(trails.deposit, edges[place + _AHEAD])
+            touched = add(trails, touched, edges[place], amount)
+    state.progress.touched = touched
+
+
+@inline
+def find_touched(state: State) -> None:
+    """List afresh the edges that have a deposit."""
+    trails, count, numbers = state.trails, 0, numbered(0)
+    for first in range(0, state.graph.cities**2, LANES):
+        count = append(trails.touched, count, numbers, load(trails.deposit, first) > 0)
+        numbers += LANES
+    state.progress.touched = count
 
 
 @routine
@@ -79,7 +109,7 @@ def _reweigh(state: State, table: Weights, ends: NDArray[np.uint32], logs: Vecto
         store(weights, 0, scaled(mantissa, exponent - gather(table.scale, ends, side)))
         for k in range(LANES):
             here, there = signed(ends[side + k]), signed(ends[LANES - side + k])
-            set_weight(graph, table, here, there, weights[k])
+            table.weight[slot_of(graph, table, here, there)] = weights[k]
 
 
 @inline

@@ -19,7 +19,7 @@ LANES = 8
 Vector = Any
 """A vector inside a kernel. It has no form in Python."""
 
-_I32 = ir.IntType(32)
+I32 = ir.IntType(32)
 
 
 class VectorType(types.Type):
@@ -38,7 +38,7 @@ class _VectorModel(models.PrimitiveModel):
 _MASK = VectorType(types.boolean)
 
 
-def _emits(result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]) -> Any:
+def emits(result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]) -> Any:
     """What an intrinsic returns, for a `body(context, builder, *values)`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -48,25 +48,25 @@ def _emits(result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]) ->
     return result(*arguments), emit
 
 
-def _shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+def shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     lanes = list(lanes)
-    return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
+    return builder.shuffle_vector(first, second, ir.VectorType(I32, len(lanes))(lanes))
 
 
-def _assemble(builder: Any, values: list[Any]) -> Any:
-    vector = ir.VectorType(values[0].type, LANES)(ir.Undefined)
+def assemble(builder: Any, values: list[Any]) -> Any:
+    vector = ir.VectorType(values[0].type, len(values))(ir.Undefined)
     for lane, value in enumerate(values):
-        vector = builder.insert_element(vector, value, _I32(lane))
+        vector = builder.insert_element(vector, value, I32(lane))
     return vector
 
 
 def _widen(context: Any, builder: Any, value: Any, given: Any, wanted: VectorType) -> Any:
     if isinstance(given, VectorType):
         return value
-    return _assemble(builder, [context.cast(builder, value, given, wanted.dtype)] * LANES)
+    return assemble(builder, [context.cast(builder, value, given, wanted.dtype)] * LANES)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
     shape = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
 
@@ -130,13 +130,13 @@ def pointer(typing: Any, array: Any) -> Any:
     def body(context: Any, builder: Any, value: Any) -> Any:
         return context.make_array(array)(context, builder, value).data
 
-    return _emits(types.CPointer(array.dtype), (array,), body)
+    return emits(types.CPointer(array.dtype), (array,), body)
 
 
 @intrinsic
 def shifted(typing: Any, data: Any, start: Any) -> Any:
     """data[start:]"""
-    return _emits(data, (data, types.intp), lambda _, builder, at, by: builder.gep(at, [by]))
+    return emits(data, (data, types.intp), lambda _, builder, at, by: builder.gep(at, [by]))
 
 
 def _address(builder: Any, data: Any, start: Any, lanes: int = LANES) -> Any:
@@ -151,7 +151,7 @@ def load(typing: Any, data: Any, start: Any) -> Any:
     def body(context: Any, builder: Any, at: Any, by: Any) -> Any:
         return builder.load(_address(builder, at, by), align=2)
 
-    return _emits(VectorType(data.dtype), (data, types.intp), body)
+    return emits(VectorType(data.dtype), (data, types.intp), body)
 
 
 @intrinsic
@@ -161,7 +161,7 @@ def store(typing: Any, data: Any, start: Any, vector: Any) -> Any:
     def body(context: Any, builder: Any, at: Any, by: Any, value: Any) -> None:
         builder.store(value, _address(builder, at, by), align=4)
 
-    return _emits(types.void, (data, types.intp, VectorType(data.dtype)), body)
+    return emits(types.void, (data, types.intp, VectorType(data.dtype)), body)
 
 
 @intrinsic
@@ -174,9 +174,9 @@ def gather(typing: Any, data: Any, places: Any, start: Any) -> Any:
             place = builder.load(builder.gep(indices, [builder.add(by, by.type(lane))]))
             place = context.cast(builder, place, places.dtype, types.intp)
             values.append(builder.load(builder.gep(at, [place])))
-        return _assemble(builder, values)
+        return assemble(builder, values)
 
-    return _emits(VectorType(data.dtype), (data, places, types.intp), body)
+    return emits(VectorType(data.dtype), (data, places, types.intp), body)
 
 
 @intrinsic
@@ -184,10 +184,10 @@ def take(typing: Any, data: Any, places: Any) -> Any:
     """data[places], for a vector of places."""
 
     def body(context: Any, builder: Any, at: Any, indices: Any) -> Any:
-        chosen = (builder.extract_element(indices, _I32(lane)) for lane in range(LANES))
-        return _assemble(builder, [builder.load(builder.gep(at, [place])) for place in chosen])
+        chosen = (builder.extract_element(indices, I32(lane)) for lane in range(LANES))
+        return assemble(builder, [builder.load(builder.gep(at, [place])) for place in chosen])
 
-    return _emits(VectorType(data.dtype), (data, places), body)
+    return emits(VectorType(data.dtype), (data, places), body)
 
 
 @intrinsic
@@ -196,9 +196,9 @@ def prefetch(typing: Any, data: Any, place: Any) -> Any:
 
     def body(context: Any, builder: Any, at: Any, by: Any) -> None:
         address = builder.bitcast(builder.gep(at, [by]), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
 
-    return _emits(types.void, (data, types.intp), body)
+    return emits(types.void, (data, types.intp), body)
 
 
 @intrinsic
@@ -207,9 +207,9 @@ def strided(typing: Any, data: Any, start: Any) -> Any:
 
     def body(context: Any, builder: Any, at: Any, by: Any) -> Any:
         places = (builder.add(by, by.type(lane * LANES)) for lane in range(LANES))
-        return _assemble(builder, [builder.load(builder.gep(at, [place])) for place in places])
+        return assemble(builder, [builder.load(builder.gep(at, [place])) for place in places])
 
-    return _emits(VectorType(data.dtype), (data, types.intp), body)
+    return emits(VectorType(data.dtype), (data, types.intp), body)
 
 
 @intrinsic
@@ -222,12 +222,12 @@ def columns(typing: Any, data: Any, start: Any) -> Any:
             return builder.load(_address(builder, at, builder.add(by, by.type(offset)), 4), align=4)
 
         def mix(first: Any, second: Any, lanes: tuple[int, ...]) -> Any:
-            return _shuffle(builder, first, second, [*lanes, *(lane + 4 for lane in lanes)])
+            return shuffle(builder, first, second, [*lanes, *(lane + 4 for lane in lanes)])
 
         found = []
         for side in (0, 4):
             a, b, c, d = (
-                _shuffle(builder, half(8 * row + side), half(8 * row + 32 + side), range(8))
+                shuffle(builder, half(8 * row + side), half(8 * row + 32 + side), range(8))
                 for row in range(4)
             )
             for pairs in ((0, 8, 1, 9), (2, 10, 3, 11)):
@@ -235,41 +235,27 @@ def columns(typing: Any, data: Any, start: Any) -> Any:
                 found += [mix(upper, lower, (0, 1, 8, 9)), mix(upper, lower, (2, 3, 10, 11))]
         return context.make_tuple(builder, result, found)
 
-    return _emits(result, (data, types.intp), body)
+    return emits(result, (data, types.intp), body)
 
 
 @intrinsic
 def splat(typing: Any, scalar: Any) -> Any:
     """The scalar in every lane."""
     result = VectorType(types.unliteral(scalar))
-    return _emits(result, (result.dtype,), lambda _, builder, x: _assemble(builder, [x] * LANES))
+    return emits(result, (result.dtype,), lambda _, builder, x: assemble(builder, [x] * LANES))
 
 
 @intrinsic
 def lane_numbers(typing: Any) -> Any:
     """0, 1, ..., 7"""
-    numbers = ir.VectorType(_I32, LANES)(list(range(LANES)))
-    return _emits(VectorType(types.int32), (), lambda *_: numbers)
+    numbers = ir.VectorType(I32, LANES)(list(range(LANES)))
+    return emits(VectorType(types.int32), (), lambda *_: numbers)
 
 
 @intrinsic
 def lane(typing: Any, vector: Any, number: Any) -> Any:
     """vector[number]"""
-    return _emits(vector.dtype, (vector, types.intp), lambda _, b, *xs: b.extract_element(*xs))
-
-
-@intrinsic
-def permute(typing: Any, vector: Any, numbers: Any) -> Any:
-    """vector[numbers % 8], for 32-bit integers."""
-
-    def body(context: Any, builder: Any, table: Any, places: Any) -> Any:
-        if "+avx2" in context.codegen().magic_tuple()[2]:
-            return _call(builder, "llvm.x86.avx2.permd", table.type, table, places)
-        places = builder.and_(places, places.type([LANES - 1] * LANES))
-        chosen = (builder.extract_element(places, _I32(number)) for number in range(LANES))
-        return _assemble(builder, [builder.extract_element(table, place) for place in chosen])
-
-    return _emits(vector, (vector, numbers), body)
+    return emits(vector.dtype, (vector, types.intp), lambda _, b, *xs: b.extract_element(*xs))
 
 
 @intrinsic
@@ -281,7 +267,7 @@ def where(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
         first = _widen(context, builder, first, yes, result)
         return builder.select(test, first, _widen(context, builder, second, no, result))
 
-    return _emits(result, (_MASK, yes, no), body)
+    return emits(result, (_MASK, yes, no), body)
 
 
 @intrinsic
@@ -291,13 +277,13 @@ def mask_bits(typing: Any, mask: Any) -> Any:
     def body(context: Any, builder: Any, value: Any) -> Any:
         return builder.zext(builder.bitcast(value, ir.IntType(LANES)), ir.IntType(64))
 
-    return _emits(types.int64, (_MASK,), body)
+    return emits(types.int64, (_MASK,), body)
 
 
 @intrinsic
 def count_bits(typing: Any, bits: Any) -> Any:
     """How many bits are set."""
-    return _emits(types.int64, (types.int64,), lambda _, builder, value: builder.ctpop(value))
+    return emits(types.int64, (types.int64,), lambda _, builder, value: builder.ctpop(value))
 
 
 def _folding(step: Callable[..., Any]) -> Any:
@@ -307,11 +293,11 @@ def _folding(step: Callable[..., Any]) -> Any:
     def fold(typing: Any, vector: Any) -> Any:
         def body(context: Any, builder: Any, value: Any) -> Any:
             for gap in (4, 2, 1):
-                other = _shuffle(builder, value, value, (k ^ gap for k in range(LANES)))
+                other = shuffle(builder, value, value, (k ^ gap for k in range(LANES)))
                 value = step(builder, vector.dtype, value, other)
-            return builder.extract_element(value, _I32(0))
+            return builder.extract_element(value, I32(0))
 
-        return _emits(vector.dtype, (vector,), body)
+        return emits(vector.dtype, (vector,), body)
 
     return fold
 
@@ -343,7 +329,7 @@ def view(typing: Any, vector: Any, dtype: Any) -> Any:
     def body(context: Any, builder: Any, value: Any, _: Any) -> Any:
         return builder.bitcast(value, context.get_value_type(result))
 
-    return _emits(result, (vector, dtype), body)
+    return emits(result, (vector, dtype), body)
 
 
 @intrinsic
@@ -362,4 +348,4 @@ def convert(typing: Any, vector: Any, dtype: Any) -> Any:
     def body(context: Any, builder: Any, value: Any, _: Any) -> Any:
         return getattr(builder, instruction)(value, context.get_value_type(result))
 
-    return _emits(result, (vector, dtype), body)
+    return emits(result, (vector, dtype), body)

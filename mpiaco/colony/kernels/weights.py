@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.elementary import exp2_parts, log2, scalar_exp2
-from mpiaco.colony.kernels.sets import CitySet, fill, toggle
+from mpiaco.colony.kernels.sets import CitySet, fill, lowest_bit, probe_words, set_probe, toggle
 from mpiaco.colony.kernels.state import BLOCK, GROUP, Graph, Scratch, Weights, signed
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
     convert,
+    gather,
     lane,
     lane_max,
     lane_min,
@@ -21,6 +22,7 @@ from mpiaco.colony.kernels.vector import (
     lane_sum,
     larger,
     load,
+    mask_bits,
     shifted,
     splat,
     store,
@@ -82,6 +84,9 @@ def reset(graph: Graph, table: Weights, scratch: Scratch) -> None:
             if slot < graph.heads:
                 heads[slot] = graph.order[city * graph.order_stride + slot]
                 toggle(rest, signed(heads[slot]))
+            if graph.listed:
+                probes = shifted(table.probe, city * probe_words(graph.width))
+                set_probe(probes, slot, signed(heads[slot]))
 
         closest = graph.distance[city * n + heads[0]]
         store(distance, graph.stride - LANES, splat(closest))
@@ -118,13 +123,18 @@ def rescale(graph: Graph, table: Weights, city: int, exponent: int) -> None:
 
 
 @inline
-def set_weight(graph: Graph, table: Weights, here: int, there: int, weight: np.float32) -> None:
-    if graph.listed:
-        for slot in range(here * graph.width, (here + 1) * graph.width, LANES):
-            match = load(table.head_city, slot) == there
-            store(table.weight, slot, where(match, weight, load(table.weight, slot)))
-    else:
-        table.weight[here * graph.stride + there] = weight
+def slot_of(graph: Graph, table: Weights, here: int, there: int) -> int:
+    """An edge's place among the weights, or a spare place if it leads to no candidate."""
+    if not graph.listed:
+        return here * graph.stride + there
+    slot = graph.cities * graph.width
+    for first in range(here * graph.width, (here + 1) * graph.width, 4 * LANES):
+        match = 0
+        for row in range(0, 4 * LANES, LANES):
+            match |= mask_bits(load(table.head_city, first + row) == there) << row
+        found = first + lowest_bit(match | 1 << 32)
+        slot = found if (match != 0) & (found < (here + 1) * graph.width) else slot
+    return slot
 
 
 @inline
@@ -155,19 +165,18 @@ def promote_heaviest(graph: Graph, table: Weights) -> None:
         row = shifted(table.weight, city * graph.stride)
         rest = shifted(table.rest, city * graph.words)
         first = city * LANES
-        for slot in range(first, first + graph.heads):
-            table.head_weight[slot] = row[table.head_city[slot]]
+        heads = where(lane_numbers() < graph.heads, gather(row, table.head_city, first), np.inf)
         while True:
-            lightest = first
-            for slot in range(first + 1, first + graph.heads):
-                if table.head_weight[slot] < table.head_weight[lightest]:
-                    lightest = slot
+            least = lane_min(heads)
             other, weight, total = _heaviest(graph, row, rest)
-            if weight <= table.head_weight[lightest]:
+            if weight <= least:
                 break
-            toggle(rest, signed(table.head_city[lightest]))
+            lightest = lowest_bit(mask_bits(heads == least))
+            toggle(rest, signed(table.head_city[first + lightest]))
             toggle(rest, other)
-            table.head_city[lightest], table.head_weight[lightest] = other, weight
+            table.head_city[first + lightest] = other
+            heads = where(lane_numbers() == lightest, weight, heads)
+        store(table.head_weight, first, where(lane_numbers() < graph.heads, heads, 0.0))
         table.head_weight[first + LANES - 1] = total * _MARGIN + _SLACK
 
 
