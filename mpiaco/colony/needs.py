@@ -1,12 +1,9 @@
 """The time and the memory that a dense colony needs, from formulas."""
 
-import functools
-
-import psutil
-
 from mpiaco.colony.layout import Layout
 from mpiaco.colony.settings import Settings
 from mpiaco.errors import InputError
+from mpiaco.memory import available_memory
 from mpiaco.problems import Instance
 from mpiaco.problems.instance import MAX_MATRIX_CITIES
 
@@ -28,17 +25,14 @@ def iteration_seconds(settings: Settings, cities: int, known_tours: int = 0) -> 
 def check_fits(settings: Settings, instance: Instance, copies: int) -> None:
     """Refuse a colony that this machine cannot hold `copies` of."""
     each = Layout.of(settings, instance.size).bytes
-    if instance.size <= MAX_MATRIX_CITIES and each * copies <= _memory():
+    distances, memory = 8 * instance.size**2, available_memory()  # a node holds the distances once
+    fitting = max(int((memory - distances) // (each - distances)), 0)
+    if instance.size <= MAX_MATRIX_CITIES and copies <= fitting:
         return
     need = f"{settings.algorithm} on {instance.size:,} cities needs {each / 1e9:.1f} GB a rank"
     cure = "use --algorithm focused, whose memory is linear in the cities"
     if instance.size > MAX_MATRIX_CITIES:
         raise InputError(f"{need}, and is limited to {MAX_MATRIX_CITIES:,} cities: {cure}")
-    if fitting := int(_memory() // each):
+    if fitting:
         cure = f"run at most {fitting} on this machine, or {cure}"
-    raise InputError(f"{need}; {copies} would not fit in {_memory() / 1e9:.1f} GB: {cure}")
-
-
-@functools.cache
-def _memory() -> int:
-    return int(psutil.virtual_memory().available)
+    raise InputError(f"{need}; {copies} would not fit in {memory / 1e9:.1f} GB: {cure}")
