@@ -71,8 +71,8 @@ def improve(search: Search, cities: NDArray[np.int32]) -> float:
 def descend(search: Search) -> None:
     """Work on the next city in the queue, committing the tour when that has become worthwhile."""
     tour = search.tour
-    # An exchange walks every segment and a commit every city, so this balances the two.
-    crowded = tour.used[0].segments ** 2 > 2 * len(tour.slots)
+    # Each move of a chain walks every segment, and a commit every city. This balances the two.
+    crowded = (tour.used[0].segments * search.depth) ** 2 > 2 * len(tour.slots)
     if crowded or not has_room(tour, widest_move(search)):
         commit(tour)
     look(search, np.bool_(True))
