@@ -132,7 +132,9 @@ class _Epochs:
         before = time.perf_counter()
         done = advance(colony, effort)
         now = time.perf_counter()
-        if now >= self._deadline:
+        # The first descent takes less time than the set-up, and gains most, so it always ends.
+        deadline = self._deadline if state["evaluations"] else math.inf
+        if now >= deadline:
             self.stop = _EXPIRED
         elif now - self._ticked >= _PAUSE:
             self.stop, self._ticked = _INTERRUPTED if self._tick() else 0, now
@@ -143,7 +145,7 @@ class _Epochs:
             records = colony.improved_at[:found].copy(), colony.improved_to[:found].copy()
             self.history.append(records)
             state["improvements"] = 0
-        pause = min(_PAUSE, max(self._deadline - now, 0) / 2)
+        pause = min(_PAUSE, max(deadline - now, 0) / 2)
         return min(1 + int(pause * done / max(now - before, 1e-6)), 4 * effort)
 
 

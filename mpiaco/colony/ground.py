@@ -79,7 +79,8 @@ def _symmetric(
     surroundings = Surroundings(instance, min(max(count, _RANKED), instance.size - 1))
     pool, near = surroundings.lists(max(count, _RANKED)), surroundings.lists(_NEAR)
     lengths = instance.between(cities, pool)
-    prices, groups = _ascend(instance, near, greedy_tour(instance, pool, lengths), rounds)
+    start = greedy_tour(instance, pool, lengths)
+    prices, groups = _ascend(instance, near, start, rounds)
     net = lengths - prices[pool] - prices[:, None]
     ranked = np.take_along_axis(pool, np.lexsort((net, net - _bottlenecks(groups, pool))), axis=1)
 
@@ -88,7 +89,7 @@ def _symmetric(
     far = in_order(np.where(skipped, cities, around), skipped)[:, :4]
     lists, dense = [np.hstack([promising, far])], instance.size <= MOST_TABULATED
     search = search_over(instance, lists, np.column_stack([prices, prices]), "none", dense)
-    return search, ranked[:, :count], greedy_tour(instance, pool, net)
+    return search, ranked[:, :count], greedy_tour(instance, pool, net) if rounds else start
 
 
 def _ascend(

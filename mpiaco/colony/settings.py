@@ -139,7 +139,7 @@ def _derive(option: str, values: Parameters, instance: Instance) -> Value:
     if option == "trails":
         return "symmetric" if instance.symmetric else "directed"
     if option == "ants":
-        return min(max(instance.size // 16, 4), 4096)
+        return max(min(instance.size // 16, 512 + instance.size // 128), 4)
     if option == "iterations":
         return -(-_focused_tours(instance) // int(values["ants"]))
     if option == "elitists":
@@ -156,7 +156,7 @@ def _derive(option: str, values: Parameters, instance: Instance) -> Value:
 
 
 def _focused_tours(instance: Instance) -> int:
-    return min(100 * instance.size + 2000, 100_000 + 10 * instance.size)
+    return min(2000 + 50 * instance.size, 100_000 + 6 * instance.size)
 
 
 @functools.lru_cache(maxsize=256)

@@ -137,11 +137,12 @@ def test_one_ranks_tick_stops_the_whole_team_with_the_best_so_far():
             assert not outcome.finished
 
 
-def test_a_budget_of_time_too_short_for_anything_still_gives_a_tour():
+def test_a_budget_of_time_too_short_for_anything_still_gives_a_searched_tour():
     instance = random_instance("plane", 3000, np.random.default_rng(4))
     outcome = run(instance, time=1e-6)
     check(instance, outcome)
-    assert (outcome.finished, outcome.evaluations) == (True, 1)
+    assert outcome.finished
+    assert outcome.cost < 1.06 * 0.7124 * 3000**0.5
 
 
 def test_no_matrix_is_needed():

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.random import below, draw, uniform
 from mpiaco.colony.kernels.search.costs import signed
-from mpiaco.colony.kernels.search.leaps import ANTS_TO_A_LEAP, FEWEST_CUTS, Leaps, leap
+from mpiaco.colony.kernels.search.leaps import Leaps, leap, will_leap
 from mpiaco.colony.kernels.search.moves import Search, is_awake, look, take, wake, widest_move
 from mpiaco.colony.kernels.search.tour import (
     arrange,
@@ -33,7 +33,7 @@ class Ant(NamedTuple):
 def build(ant: Ant, leaps: Leaps, key: np.uint64, tolerance: float) -> tuple[float, bool]:
     """Turn the source into this ant's tour. Return the added length, and whether it differs."""
     search, tour = ant.search, ant.search.tour
-    leaping = leaps.count[0] >= FEWEST_CUTS and below(draw(key, -2), ANTS_TO_A_LEAP) == 0
+    leaping = will_leap(leaps, draw(key, -2))
     change = leap(leaps, tour, search.costs, key) if leaping else _walk(ant, key)
     arrange(tour)
     for at in range(tour.used[0].entries):

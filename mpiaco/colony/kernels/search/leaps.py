@@ -14,8 +14,8 @@ from mpiaco.colony.kernels.search.costs import Costs, distance, signed
 from mpiaco.colony.kernels.search.tour import Tour, exchange
 from mpiaco.jit import inline, routine
 
-ANTS_TO_A_LEAP = 8
-FEWEST_CUTS = 3
+_FEWEST_CUTS = 3
+_MOST_DRAWN = 256
 
 
 class Leaps(NamedTuple):
@@ -29,7 +29,7 @@ class Leaps(NamedTuple):
 
 
 def new_leaps(reach: NDArray[np.float64]) -> Leaps:
-    slots, cuts = np.zeros(len(reach), np.uint32), np.zeros(FEWEST_CUTS + 1, np.uint32)
+    slots, cuts = np.zeros(len(reach), np.uint32), np.zeros(_FEWEST_CUTS + 1, np.uint32)
     return Leaps(reach, slots, np.zeros(1, np.int64), cuts)
 
 
@@ -44,14 +44,21 @@ def list_long_edges(leaps: Leaps, tour: Tour) -> None:
     leaps.count[0] = count
 
 
+@inline
+def will_leap(leaps: Leaps, bits: np.uint64) -> bool:
+    """One ant in eight does, and fewer in a large tour, where a leap takes long to mend."""
+    ants = 8 + len(leaps.slots) // 1000
+    return leaps.count[0] >= _FEWEST_CUTS and below(bits, ants) == np.uint64(0)
+
+
 @routine
 def leap(leaps: Leaps, tour: Tour, costs: Costs, key: np.uint64) -> float:
     """Leap from the source, and return the change in length. `arrange` must follow."""
     cuts, bits = leaps.cuts, draw(key, 0)
     first = signed(leaps.slots[below(bits, leaps.count[0])])
-    wanted = FEWEST_CUTS + (signed(bits) & 1)
-    # The more edges are drawn to choose from, the nearer the cuts lie: leaps come at all scales.
-    drawn = min(1 << (signed(bits) >> 1 & 7), 1 + leaps.count[0] // 4)
+    wanted = _FEWEST_CUTS + (signed(bits) & 1)
+    # The nearest of a quarter of the long edges is about the fourth nearest of all, and so on.
+    drawn = min(1 + (leaps.count[0] >> 2 >> (signed(bits) >> 1 & 3)), _MOST_DRAWN)
     cuts[0], found = first, 1
     for attempt in range(1, 1 + 3 * wanted):
         slot = _nearest_drawn(leaps, tour, costs, first, drawn, draw(key, attempt))
@@ -65,7 +72,7 @@ def leap(leaps: Leaps, tour: Tour, costs: Costs, key: np.uint64) -> float:
             found += 1
         if found == wanted:
             break
-    if found < FEWEST_CUTS:
+    if found < _FEWEST_CUTS:
         return 0.0
     for at in range(found):
         tour.pairs[2 * at] = tour.order[cuts[at]]
