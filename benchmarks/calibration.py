@@ -41,6 +41,7 @@ def colony(alpha, beta, rho, ants, iterations=30, **others):
 ELITIST = {"algorithm": "eas", "elitists": 24}
 
 SETTINGS = {
+    "plentiful": Setting("3x4", 120, colony(1, 5, 0.5, 8, 3), 60_000),
     "grid-4x5": Setting("4x5", 200, colony(1, 3, 0.5, 16, 3), 300_000),
     "grid-6x6": Setting("6x6", 360, colony(1, 12, 0.5, 16, 3), 150_000),
     "ftv33": Setting("ftv33", None, colony(1, 3, 0.5, 16, algorithm="ras"), 100_000),

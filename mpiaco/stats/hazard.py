@@ -4,7 +4,7 @@ The mean of the sums is unbiased, but they are skewed to the right: most samples
 that carry much of the mean, and so understate their own variance too. The interval is therefore
 Gaffke's: the Bayesian bootstrap of the mean, with one run more than were made. That run is worth 0
 for the lower end, and for the upper end as much as an unseen run might be. On sums that are all 0
-or 1 this is Clopper and Pearson's interval.
+or 1 this is nearly Clopper and Pearson's interval.
 """
 
 import math
@@ -33,7 +33,8 @@ def from_hazards(sums: Floats, complete: bool, tail: float = TAIL, copies: float
     """
     mean = float(sums.mean())
     unseen = _unseen(sums) if complete and len(sums) >= FEWEST_RUNS else 1 + mean
-    high = _quantile(sums, copies, max(unseen, float(sums.max())), 1 - tail)
+    # A run that misses where the others hit goes on summing, so even equal sums have a tail.
+    high = _quantile(sums, copies, max(unseen, float(sums.max()) + mean), 1 - tail)
     return Estimate(min(mean, 1.0), lower_end(sums, tail, copies), min(max(high, mean), 1.0))
 
 

@@ -58,7 +58,9 @@ def _headline(evaluation: "Evaluation") -> str:
     goal = f"{target.value:.15g} ({target.source})"
     if evaluation.instance:
         goal += f" on {evaluation.instance}"
-    if _is_measured(evaluation):
+    if _is_measured(evaluation) and success.p == 1:
+        chance = f"at least {words.chance(success.low)}"
+    elif _is_measured(evaluation):
         odds = f", about 1 in {_roughly(1 / success.p)}" if success.p <= 0.2 else ""
         chance = words.chance(success.p) + odds
     elif success.low > 1e-6 * success.high:

@@ -49,6 +49,18 @@ def test_coverage_on_skewed_sums(runs, spread):
     assert np.mean((low <= truth) & (truth <= high)) >= 0.95
 
 
+@pytest.mark.parametrize("runs", [10, 100])
+@pytest.mark.parametrize("hazard", [0.1, 0.6, 0.9, 0.998])
+def test_coverage_where_each_of_five_iterations_often_hits(runs, hazard):
+    first_hits = np.random.default_rng(1).geometric(hazard, (500, runs))
+    truth, covered = 1 - (1 - hazard) ** 5, []
+    for first in first_hits:
+        sums = hazard * np.minimum(first, 5)
+        best = best_estimate((first <= 5).sum(), runs, sums, True)[0]
+        covered.append([low <= truth <= high for _, low, high in (best, from_hazards(sums, True))])
+    assert np.mean(covered, axis=0).min() >= 0.93
+
+
 def test_copies_foretell_a_larger_sample():
     sums = np.random.default_rng(1).lognormal(-6, 1, 50)
     assert from_hazards(sums, False, copies=7) == pytest.approx(

@@ -66,6 +66,7 @@ def test_the_target_of_a_search_stands_until_a_run_beats_it(found, target, metho
 def test_near_certainty_is_not_rounded_to_certainty():
     facts = judge(Sample(np.repeat([7542.0, 7600.0], [995, 5]))).verdict.facts
     assert facts["Any of 10"] == ">0.999 [>0.999, >0.999]"
+    assert judge(Sample(np.full(100, 7542.0))).verdict.headline.endswith("at least 0.964.")
 
 
 def test_a_rival_that_scored_higher_than_the_surest_tuple_is_named():
