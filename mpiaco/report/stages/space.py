@@ -28,7 +28,7 @@ _MOST_CHOICES = 12
 _COLOURS = ListedColormap(colormaps["YlGnBu"](np.linspace(0.2, 1, 64)))
 _BINS = 8
 _DECADES = 6
-_COLOURED_DECADES = 3
+_COLOURED_DECADES = 2
 _ENOUGH_HITS = 0.03
 """Below this share of the runs, counts are nearly all 0 and show no pattern."""
 
