@@ -2,10 +2,9 @@
 
 import math
 
-import psutil
-
 from mpiaco.colony.settings import Settings
 from mpiaco.errors import InputError
+from mpiaco.memory import available_memory
 from mpiaco.problems import Instance
 
 _EDGE_SECONDS = {"none": 0.3e-6, "2-opt": 0.7e-6, "or-opt": 2e-6, "3-opt": 8e-6}
@@ -39,7 +38,7 @@ def useful_ranks(settings: Settings) -> int:
 def check_fits(settings: Settings, instance: Instance, copies: int) -> None:
     """Refuse a colony that this machine cannot hold `copies` of."""
     each = instance.size * (300 + 120 * settings.candidates)
-    if each * copies > (memory := psutil.virtual_memory().available):
+    if each * copies > (memory := available_memory()):
         raise InputError(
             f"focused on {instance.size:,} cities needs {each / 1e9:.1f} GB a rank; {copies} "
             f"would not fit in {memory / 1e9:.1f} GB: use fewer ranks or fewer --candidates"

@@ -56,5 +56,5 @@ def search_over(
         costs = Costs(FORMULAS.index(instance.metric), instance.coordinates, directed)
     queue = np.full(size + 2, size + 1, np.uint32)
     queue[size:] = size
-    rows = rows.reshape(size * len(lists), rows.shape[2])
-    return Search(new_tour(size), costs, rows, prices.ravel(), queue, *METHODS[method])
+    neighbours = rows.reshape(size * len(lists), rows.shape[2])
+    return Search(new_tour(size), costs, neighbours, prices.ravel(), queue, *METHODS[method])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.colony.kernels.search.costs import signed
 from mpiaco.jit import inline, kernel
 
 EDGE = np.dtype([("a", "u4"), ("b", "u4"), ("length", "f8")])
@@ -85,7 +86,7 @@ def _span(ascent: Ascent) -> None:
             a, b = groups[link.a].parent, groups[link.b].parent
             into.a, into.b, into.edge, into.net = a, b, link.edge, link.net
             kept += np.uint64(a != b)
-        low, high, count = high, fresh, np.int64(kept)
+        low, high, count = high, fresh, signed(kept)
 
 
 @inline

@@ -205,7 +205,7 @@ def _unsettle(colony: Focused, city: int) -> None:
 
 
 @inline
-def _power(base: float, exponent: float) -> float:
+def _power(base: Any, exponent: float) -> float:
     return base if exponent == 1.0 else scalar_exp2(exponent * scalar_log2(np.float64(base)))
 
 

@@ -22,8 +22,8 @@ class Leaps(NamedTuple):
     reach: NDArray[np.float64]
     """An edge is long if it is beyond the reach of either of its cities."""
     slots: NDArray[np.uint32]
-    """The first `count[0]` are the slots of the source that a long edge leaves."""
-    count: NDArray[np.int64]
+    """The first `listed[0]` are the slots of the source that a long edge leaves."""
+    listed: NDArray[np.int64]
     cuts: NDArray[np.uint32]
     """Scratch for one leap: the slots chosen, in order."""
 
@@ -41,24 +41,24 @@ def list_long_edges(leaps: Leaps, tour: Tour) -> None:
         reach = min(leaps.reach[tour.order[slot] >> 1], leaps.reach[end.mate >> 1])
         leaps.slots[count] = slot
         count += np.uint64(end.length > reach)
-    leaps.count[0] = count
+    leaps.listed[0] = count
 
 
 @inline
 def will_leap(leaps: Leaps, bits: np.uint64) -> bool:
     """One ant in eight does, and fewer in a large tour, where a leap takes long to mend."""
     ants = 8 + len(leaps.slots) // 1000
-    return leaps.count[0] >= _FEWEST_CUTS and below(bits, ants) == np.uint64(0)
+    return leaps.listed[0] >= _FEWEST_CUTS and below(bits, ants) == np.uint64(0)
 
 
 @routine
 def leap(leaps: Leaps, tour: Tour, costs: Costs, key: np.uint64) -> float:
     """Leap from the source, and return the change in length. `arrange` must follow."""
     cuts, bits = leaps.cuts, draw(key, 0)
-    first = signed(leaps.slots[below(bits, leaps.count[0])])
+    first = signed(leaps.slots[below(bits, leaps.listed[0])])
     wanted = _FEWEST_CUTS + (signed(bits) & 1)
     # The nearest of a quarter of the long edges is about the fourth nearest of all, and so on.
-    drawn = min(1 + (leaps.count[0] >> 2 >> (signed(bits) >> 1 & 3)), _MOST_DRAWN)
+    drawn = min(1 + (leaps.listed[0] >> 2 >> (signed(bits) >> 1 & 3)), _MOST_DRAWN)
     cuts[0], found = first, 1
     for attempt in range(1, 1 + 3 * wanted):
         slot = _nearest_drawn(leaps, tour, costs, first, drawn, draw(key, attempt))
@@ -87,7 +87,7 @@ def _nearest_drawn(
     """Of so many long edges drawn at random, the one that passes nearest to the slot `first`."""
     city, best, least = signed(tour.order[first]) >> 1, first, np.inf
     for at in range(drawn):
-        slot = signed(leaps.slots[below(draw(key, at), leaps.count[0])])
+        slot = signed(leaps.slots[below(draw(key, at), leaps.listed[0])])
         if slot != first:
             port = signed(tour.order[slot])
             away = distance(costs, city, port >> 1) - tour.ports[port].length / 2

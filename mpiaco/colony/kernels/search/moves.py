@@ -110,7 +110,7 @@ def take(search: Search) -> int:
 
 
 @routine
-def look(search: Search, everywhere: bool) -> float:
+def look(search: Search, everywhere: np.bool_) -> float:
     """Make an improving move at the next city in the queue, if there is one. Return its gain.
 
     Unless `everywhere`, a move must begin by removing an edge that the source does not have.
