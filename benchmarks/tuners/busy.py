@@ -1,6 +1,6 @@
 """How busy a race keeps its ranks when run times vary tenfold.
 
-    python -m benchmarks.tuners.busy [RANKS]...
+    python -m benchmarks.tuners.busy [RANKS[:WIDTH]]...
 
 The solver sleeps, so that a small machine can stand in for many cores. A run's length depends on
 the parameters, the instance and the seed. The share is that of the whole search and check.
@@ -31,25 +31,28 @@ def solver(instance, seed, x, y):
     return cost, seconds
 
 
-def measure(folder):
+def measure(folder, width=None):
     outside = mpiaco.Outside(solver, {"x": (0.0, 1.0), "y": (0.0, 1.0)})
     ranks, study = world().size, Path(folder, "study.h5")
     budget = min(100 * ranks, 1000)
-    found = mpiaco.tune(list("0123456789"), solver=outside, budget=budget, study=study)
+    found = mpiaco.tune(
+        list("0123456789"), solver=outside, budget=budget, width=width and int(width), study=study
+    )
     if not world().rank:
         seconds = [
             s for name in ("tune", "check") for s in read_study(study).outcomes(name).seconds
         ]
         share = sum(seconds) / (ranks * found.search_seconds)
         spread = f"{min(seconds):.2f} to {max(seconds):.2f} s"
-        print(f"{ranks} ranks, budget {budget}, runs of {spread}: busy {share:.1%}")
+        print(f"{ranks} ranks, budget {budget}, width {width}, runs of {spread}: busy {share:.1%}")
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--in"]:
-        measure(sys.argv[2])
+        measure(*sys.argv[2:])
     else:
-        for ranks in map(int, sys.argv[1:] or [2, 8, 16]):
+        for word in sys.argv[1:] or ["2", "8", "16", "16:64"]:
+            ranks, *width = word.split(":")
             with tempfile.TemporaryDirectory() as folder:
-                inner = [sys.executable, "-m", __spec__.name, "--in", folder]
-                subprocess.run([*launcher(ranks), *inner], check=True)
+                inner = [sys.executable, "-m", __spec__.name, "--in", folder, *width]
+                subprocess.run([*launcher(int(ranks)), *inner], check=True)

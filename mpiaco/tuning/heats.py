@@ -17,6 +17,8 @@ from mpiaco.tuning.target import Target
 
 MOST_BUDGET = INDICES_A_RACE = 1_000_000
 """Configuration c of race r has the index r x this + c in the study. Its default has c = 0."""
+_RUNS_A_RANK = 4
+"""In a round. With fewer, its longest run outlasts the next round's work."""
 
 
 class Heat:
@@ -104,9 +106,11 @@ def run_heats(heats: Sequence[Heat], target: Target, runner: Runner) -> list[Par
         moved = dict.fromkeys(owners[request.results] for request in met) if met else heats
         return [request for heat in moved for request in heat.requests()]
 
-    if (ranks := world().size) > (width := sum(heat.race.width for heat in heats)):
+    ranks, width = world().size, sum(heat.race.width for heat in heats)
+    if ranks > max(width / _RUNS_A_RANK, 4):
         logging.getLogger("mpiaco").info(
-            f"A round has {width:,} runs, too few to keep {ranks:,} ranks busy: raise --width."
+            f"A round has {width:,} runs, so some of the {ranks:,} ranks will wait. "
+            f"A --width of {-(-_RUNS_A_RANK * ranks // len(heats)):,} would keep them busier."
         )
     nothing = np.empty(0, np.int64), np.empty(0, np.uint64)
     corners = [Batch(0, each, *nothing, target.largest) for each in target.corners()]
