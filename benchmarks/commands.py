@@ -113,7 +113,7 @@ JOBS = [
     Job("`explore`, tuples", f"explore stops40.csv {SHORT} --sampler sobol --samples {{n}} "
         "--runs 2 --study new.h5", TUPLES),
     Job("`exploit`, runs", f"exploit stops40.csv {SHORT} --tuples five.csv --runs {{tenth}} "
-        "--confirm-runs {half} --study new.h5", RUNS),
+        "--confirm-runs {half} --study new.h5", (10_000, 100_000)),
     Job("`evaluate`, runs", "evaluate --study runs{n}.h5", RUNS),
     Job("`evaluate --costs`, rows", "evaluate --costs costs{n}.csv --target 7020", RUNS),
     Job("`report`, runs", "report --study runs{n}.h5 --output out.html", RUNS),

@@ -4,7 +4,9 @@ Each module of this package is the command of that name, and holds it as `comman
 imports them all, so they import the library inside their functions.
 """
 
+import atexit
 import contextlib
+import gc
 import importlib
 import io
 import pkgutil
@@ -52,6 +54,8 @@ def _program(ctx: click.Context) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. Under a launcher, only rank 0 prints."""
     limit_threads()
+    if arguments is None:
+        _spare_the_collector()
     leader = output.is_leader()
     with contextlib.ExitStack() as stack:
         stack.enter_context(output.showing_notes())
@@ -64,6 +68,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if message:
         output.note(message)
     return status
+
+
+def _spare_the_collector() -> None:
+    """Searching the libraries' objects for cycles, at import and at exit, slows a short job."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _run(arguments: Sequence[str] | None) -> tuple[int, str]:

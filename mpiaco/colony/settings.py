@@ -20,6 +20,7 @@ _BY_STRENGTH = ("focused", "mmas", "acs", "ras", "eas", "double")
 _MOST_CANDIDATES = 64
 _MOST_UNSEARCHED = 500
 """Without local search, MAX-MIN Ant System beats the focused colony up to about so many cities."""
+_MOST_MEASURED_AT_ONCE = 200
 _SEARCHED_TOURS = 2500
 
 
@@ -165,8 +166,10 @@ def _greedy_length(instance: Instance) -> float:
     if instance.size > MAX_MATRIX_CITIES:  # it is about to be refused, with the memory it needs
         return 1.0
     tour, left = [0], np.arange(1, instance.size)
+    matrix = instance.distances() if instance.size <= _MOST_MEASURED_AT_ONCE else None
     while len(left):
-        nearest = instance.between(tour[-1], left).argmin()
+        lengths = instance.between(tour[-1], left) if matrix is None else matrix[tour[-1], left]
+        nearest = lengths.argmin()
         tour.append(left[nearest])
         left = np.delete(left, nearest)
     return instance.cost(np.array(tour)) or 1.0

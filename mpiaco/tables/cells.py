@@ -172,7 +172,7 @@ def decimal_marks(cells: Sequence[str], delimiter: str) -> str:
 
 def inert(value: Any) -> Any:
     """A cell that no spreadsheet will run as a formula. `Column.texts` undoes this."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or (value[:1].isalnum() and "\r" not in value):
         return value
     value = value.replace("\r\n", "\n").replace("\r", "\n")
     return "'" + value if _FORMULA.match(value) else value
