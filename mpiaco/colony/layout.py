@@ -69,7 +69,7 @@ class Layout(NamedTuple):
 
 def _batch(cities: int) -> int:
     """An odd number of vectors, so that a tour's cities spread over the sets of the cache."""
-    return 264 if cities < kernels.BLOCK else 72
+    return 264 if cities < kernels.BLOCK else 136
 
 
 def _padded(size: int) -> int:
@@ -124,7 +124,7 @@ def allocate(layout: Layout, instance: Instance, settings: Settings, goal: Goal)
         ),
         watch=_watch(goal.known, n),
         scratch=kernels.Scratch(
-            sums=_zeros(stride + kernels.GROUP, np.float32),
+            sums=_zeros(stride + 3 * kernels.GROUP, np.float32),
             row=_zeros(_LANES, np.float32),
             numbers=_zeros(_LANES * (n + 32), np.uint32),
             values=_zeros(max(stride + _LANES, kernels.LAID_AT_ONCE), np.float64),

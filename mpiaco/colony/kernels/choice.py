@@ -31,6 +31,7 @@ from mpiaco.colony.kernels.vector import (
     Vector,
     columns,
     convert,
+    count_bits,
     gather,
     lane_numbers,
     larger,
@@ -145,11 +146,9 @@ def _choose_beyond(state: State, table: Weights, step: int, first: int, count: i
         for k in range(count):
             sums = shifted(scratch.sums, k * groups * LANES + found[k])
             point, group = scratch.row[k] * sums[(groups - 1) * LANES], 0
-            left = groups
-            while left > 1:  # a bisection with no branch to mispredict
-                half = left >> 1
-                group += half * (sums[(group + half - 1) * LANES] <= point)
-                left -= half
+            for start in range(0, groups - 1, LANES):
+                below = strided(sums, start * LANES) <= point
+                group += count_bits(mask_bits(below & (lane_numbers() < groups - 1 - start)))
             found[k] += group * GROUP
 
     for k in range(count):
@@ -201,3 +200,8 @@ def walk_all(state: State, table: Weights, count: int) -> None:
             _expect_beyond(state, table, step, waiting)
         for first in range(0, waiting, LANES):
             _choose_beyond(state, table, step, first, min(LANES, waiting - first))
+        if words > 2 * LANES:  # the rows have pushed the heads out of the cache
+            for ant in range(count):
+                there = signed(state.ants.tour[(step + 1) * state.ants.batch + ant])
+                prefetch(table.head_city, there * LANES)
+                prefetch(table.head_weight, there * LANES)

@@ -138,21 +138,29 @@ def slot_of(graph: Graph, table: Weights, here: int, there: int) -> int:
 
 
 @inline
-def _heaviest(graph: Graph, row: NDArray[np.float32], among: CitySet) -> tuple[int, float, float]:
-    """The first city of greatest weight in a set, that weight, and the set's total weight."""
+def _weigh(graph: Graph, row: NDArray[np.float32], among: CitySet) -> tuple[float, float]:
+    """The greatest weight in a set, and its total weight."""
     total = best = splat(np.float32(0))
-    best_first = splat(np.int32(0))
     for block in range(0, graph.stride, BLOCK):
         members = load(among, block >> 5)
         for first in range(block, min(block + BLOCK, graph.stride), LANES):
             weight = where(members < 0, load(row, first), 0.0)
             members += members
             total += weight
-            best_first = where(weight > best, first, best_first)
             best = larger(weight, best)
-    most = lane_max(best)
-    city = lane_min(where(best == most, best_first + lane_numbers(), graph.stride))
-    return signed(city), most, lane_sum(total)
+    return lane_max(best), lane_sum(total)
+
+
+@inline
+def _first_of(row: NDArray[np.float32], among: CitySet, weight: float) -> int:
+    """The first city in a set that has this weight. There must be one."""
+    first = 0
+    while True:
+        members = load(among, first >> 8 << 3) << ((first >> 3) & 31)
+        found = mask_bits((members < 0) & (load(row, first) == weight))
+        if found:
+            return first + lowest_bit(found)
+        first += LANES
 
 
 @routine
@@ -168,10 +176,10 @@ def promote_heaviest(graph: Graph, table: Weights) -> None:
         heads = where(lane_numbers() < graph.heads, gather(row, table.head_city, first), np.inf)
         while True:
             least = lane_min(heads)
-            other, weight, total = _heaviest(graph, row, rest)
+            weight, total = _weigh(graph, row, rest)
             if weight <= least:
                 break
-            lightest = lowest_bit(mask_bits(heads == least))
+            lightest, other = lowest_bit(mask_bits(heads == least)), _first_of(row, rest, weight)
             toggle(rest, signed(table.head_city[first + lightest]))
             toggle(rest, other)
             table.head_city[first + lightest] = other
