@@ -98,9 +98,9 @@ def test_with_no_algorithm_named_all_are_tried_at_one_budget(mixed):
 
 
 def test_a_winner_that_is_far_slower_than_the_default_is_noted():
-    space = {"algorithm": ["focused", "mmas"], "local_search": ["3-opt"]}
-    found = mpiaco.tune("a280", space=space, evaluations=60, budget=20)
-    assert found.parameters["algorithm"] == "mmas" and "times as long" in found.notes[-1]
+    space = {"local_search": ["none", "3-opt"]}
+    found = mpiaco.tune(space=space, budget=20, **SHORT)
+    assert found.parameters["local_search"] == "3-opt" and "times as long" in found.notes[-1]
 
 
 def gamble(instance, seed, style="safe"):
