@@ -59,7 +59,8 @@ install() {
         echo "$root" >"$venv/.home"
     fi
     touch "$venv/.unfinished"
-    if ! "$venv/bin/python" -c 'import pip' 2>/dev/null && ! "$venv/bin/python" -m ensurepip; then
+    if ! "$venv/bin/python" -c 'import pip' 2>/dev/null &&
+        ! "$venv/bin/python" -m ensurepip --default-pip >/dev/null; then
         echo "Error: this Python cannot install pip. On Debian or Ubuntu, install python3-venv."
         exit 1
     fi
