@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mpiaco.cli.common import ends, options, output, plots, results
+from mpiaco.cli.common import ends, options, output, plots, results, sections
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 30
 
 
-@click.command("compare")
+@click.command("compare", cls=sections.Command)
 @click.argument("instances", nargs=-1, metavar="[INSTANCE]...")
 @ends.options
 @click.option(

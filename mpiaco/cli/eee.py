@@ -7,14 +7,14 @@ import click
 
 import mpiaco
 from mpiaco.cli import evaluate, report
-from mpiaco.cli.common import options, output, stages
+from mpiaco.cli.common import options, output, sections, stages
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.study.forecast import Forecast
 
 
-@click.command("eee")
+@click.command("eee", cls=sections.Command)
 @options.studying
 @stages.optimal_tour
 @stages.exploring
@@ -33,7 +33,13 @@ def command(as_json: bool, **arguments: Any) -> None:
     """Make a whole study: explore, exploit, evaluate and report.
 
     INSTANCE is a file or an embedded name; by default the study's own, or berlin52. A colony option
-    fixes that parameter in every stage.
+    fixes that parameter in every stage. A tuple is one choice of all the parameters. Ctrl-C keeps
+    the finished runs, and the same command goes on from there.
+
+    \b
+      mpiaco eee cities.tsp --algorithm mmas
+      mpiaco eee cities.tsp --samples 1024 --dry-run
+      mpiaco eee case.txt --solver ./target-runner --parameters parameters.txt
     """
     describe: Callable[[Any], None] = _forecast if arguments["dry_run"] else evaluate.show
     output.show(mpiaco.eee(progress=Progress(), **arguments), as_json, describe)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import mpiaco
-from mpiaco.cli.common import options, output, results, stages
+from mpiaco.cli.common import options, output, results, sections, stages
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.study.explore import Exploration
 
 
-@click.command("explore")
+@click.command("explore", cls=sections.Command)
 @options.studying
 @stages.optimal_tour
 @stages.exploring

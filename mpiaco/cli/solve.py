@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import mpiaco
-from mpiaco.cli.common import ends, options, output, plots, results
+from mpiaco.cli.common import ends, options, output, plots, results, sections
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def _file(name: str, help: str, multiple: bool = False) -> options.Command:
     return click.option(name, type=options.FILE, metavar="FILE", help=help, multiple=multiple)
 
 
-@click.command("solve")
+@click.command("solve", cls=sections.Command)
 @click.argument("instance", required=False)
 @ends.options
 @_file("--output", "Write the route: a .csv table, .txt names, or else a TSPLIB tour.", True)
@@ -40,6 +40,10 @@ def command(as_json: bool, plot: Path | None, plot_iterations: Path | None, **gi
     INSTANCE is a CSV file of stops (x,y or lat,lon), of distances or of edges, a TSPLIB or QAPLIB
     file, or an embedded name; by default berlin52. The colony options that are not given are
     chosen to suit it. Ctrl-C prints the best tour so far.
+
+    \b
+      mpiaco solve stops.csv --start Depot --output route.csv --plot route.png
+      mpiaco solve cities.tsp --time 60
     """
     others = given["instance"], given["study"], given["save_trails"], *given["output"]
     if plot or plot_iterations:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import mpiaco
-from mpiaco.cli.common import ends, options, output
+from mpiaco.cli.common import ends, options, output, sections
 from mpiaco.cli.common.progress import Progress
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def _file(name: str, help: str) -> Any:
     return click.option(name, type=options.FILE, metavar="FILE", help=help)
 
 
-@click.command("tune")
+@click.command("tune", cls=sections.Command)
 @click.argument("instances", nargs=-1, metavar="[INSTANCE]...")
 @ends.options
 @click.option("--test", multiple=True, metavar="PATH", help="An instance or a folder to check on.")

@@ -99,6 +99,18 @@ def test_every_colony_option_is_offered(cli, command):
     assert {name.replace("_", "-") for name in OPTIONS} <= set(offered)
 
 
+@pytest.mark.parametrize("command", ["solve", "explore", "exploit", "eee", "compare", "tune"])
+def test_a_long_help_puts_each_option_under_its_heading(cli, command):
+    sections = {
+        section.split()[0]: re.findall(r"^  --([\w-]+)", section, re.MULTILINE)
+        for section in cli(f"{command} --help").stdout.split("\n\n")
+    }
+    assert "seed" in sections["Options:"]
+    assert sections["Budget"] == ["iterations", "evaluations", "time"]
+    assert "rho" in sections["Colony"]
+    assert sections["Your"][0] == "solver"
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys, mpiaco.cli; mpiaco.cli.main(['--help']); print(*sys.modules)"
     words = subprocess.check_output([sys.executable, "-c", script], text=True).split()

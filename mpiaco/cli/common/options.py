@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mpiaco.cli.common import ends
+from mpiaco.cli.common import ends, sections
 from mpiaco.parallel import stop_signals
 from mpiaco.study.protocol import PRESETS
 
@@ -62,9 +62,11 @@ def _colony_options() -> dict[str, "Option"]:
 
 def colony(command: Command) -> Command:
     """Add every colony option. Those that the user does not give arrive as None."""
+    from mpiaco.colony.options import BUDGETS
+
     return together(
         *(
-            click.option(
+            sections.option_in(sections.BUDGET if option.name in BUDGETS else sections.COLONY)(
                 f"--{option.name.replace('_', '-')}",
                 option.name,
                 type=click.Choice(option.choices, False) if option.choices else option.type,
@@ -98,11 +100,13 @@ def outside(command: Command) -> Command:
             arguments[name] = value
         return command(solver=Outside(solver, *details.values()), **arguments)
 
+    option = sections.option_in(sections.OUTSIDE)
+
     def file(name: str, help: str) -> Callable[[Command], Command]:
-        return click.option(name, type=FILE, metavar="FILE", help=help)
+        return option(name, type=FILE, metavar="FILE", help=help)
 
     return together(
-        click.option(
+        option(
             "--solver",
             "--target-runner",
             metavar="COMMAND",
@@ -111,16 +115,14 @@ def outside(command: Command) -> Command:
         file("--parameters", "The solver's parameters: irace's parameters.txt, or CSV."),
         file("--forbidden", "Combinations never to run, as in irace's forbidden.txt."),
         file("--default", "The solver's default configuration, as in irace's default.txt."),
-        click.option(
+        option(
             "--set",
             "settings",
             multiple=True,
             metavar="NAME=VALUE",
             help="Fix one of the solver's parameters.",
         ),
-        click.option(
-            "--timeout", type=float, metavar="SECONDS", help="End a longer run, as a failure."
-        ),
+        option("--timeout", type=float, metavar="SECONDS", help="End a longer run, as a failure."),
     )(gathered)
 
 
