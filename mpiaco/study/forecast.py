@@ -12,12 +12,13 @@ from mpiaco.study.collect import GivenTour, knowing, known_for
 from mpiaco.study.effort import Confirming
 from mpiaco.study.explore import Design
 from mpiaco.study.protocol import Effort
+from mpiaco.study.sample import samples_by_tuple
 from mpiaco.study.setup import Setup, Tuples
 from mpiaco.study.stage import Job, Plan, run_unstored
 
 _TRIED_TUPLES = 8
-_TRIAL_SECONDS = 0.2
-"""For each tuple that is tried: longer runs are cut short, and shorter ones repeated."""
+_SHORTEST, _LONGEST = 0.2, 1.0
+"""In seconds, for each tuple that is tried: shorter runs are repeated, and longer ones cut."""
 
 
 class StageForecast(NamedTuple):
@@ -27,6 +28,14 @@ class StageForecast(NamedTuple):
     """Of each tuple."""
     core_seconds: float
     wall_seconds: float
+
+
+class Pace(NamedTuple):
+    """Measured time over predicted time."""
+
+    overall: float
+    of_the_best: float
+    """Of the better tuples, whose trails settle sooner and so make cheaper steps."""
 
 
 class Counts(NamedTuple):
@@ -110,7 +119,8 @@ def forecast(
     def stage(name: str, tuples: Tuples, runs: int | None, effort: Effort) -> StageForecast:
         each = list(map(solver.predicted_seconds, tuples.values()))
         runs = int(runs or effort.runs(sum(each)))
-        total, longest = pace * runs * sum(each), pace * max(each) / sharing
+        scale = pace.overall if name == "explore" else pace.of_the_best
+        total, longest = scale * runs * sum(each), scale * max(each) / sharing
         return StageForecast(name, len(each), runs, total, max(total / cores, longest))
 
     shortest, longest = (
@@ -125,26 +135,33 @@ def forecast(
     return Forecast(setup.instance.name, cores, preparation, stages, shortest, trial_runs, price)
 
 
-def _trial(plan: Plan, budgets: tuple[str, ...], job: Job) -> tuple[float, int]:
-    """The measured time over the predicted time, and the number of runs that were timed."""
+def _trial(plan: Plan, budgets: tuple[str, ...], job: Job) -> tuple[Pace, int]:
+    """The pace, and the number of runs that were timed."""
     solver = plan.solvers[0]
     by_cost = sorted(plan.tuples.values(), key=solver.predicted_seconds)
     tried = min(_TRIED_TUPLES, len(by_cost))
     spread = (by_cost[(2 * i + 1) * len(by_cost) // (2 * tried)] for i in range(tried))
     tuples = {i: _cut_short(parameters, budgets, solver) for i, parameters in enumerate(spread)}
     seconds = statistics.fmean(map(solver.predicted_seconds, tuples.values()))
-    runs = max(1, min(int(_TRIAL_SECONDS / max(seconds, 1e-6)), 50))
+    runs = max(1, min(int(_SHORTEST / max(seconds, 1e-6)), 50))
     found: list[Outcomes] = []
     run_unstored(
         replace(plan, tuples=tuples, runs=runs), replace(job, ranks_per_colony=1), found.append
     )
     world = parallel.world()
     crowding = max(1.0, min(world.size, tried * runs) / world.cores)  # ranks that take turns
-    return float(Outcomes.concatenate(found).seconds.mean()) / crowding / seconds, tried * runs
+    samples = samples_by_tuple(Outcomes.concatenate(found).sorted())
+    order = sorted(samples, key=lambda index: samples[index].mean)
+
+    def pace(indices: list[int]) -> float:
+        measured = sum(samples[index].seconds or 0.0 for index in indices) / crowding
+        return measured / sum(solver.predicted_seconds(tuples[index]) for index in indices)
+
+    return Pace(pace(order), pace(order[: -(-tried // 3)])), tried * runs
 
 
 def _cut_short(parameters: Parameters, budgets: tuple[str, ...], solver: Solver) -> Parameters:
-    share = _TRIAL_SECONDS / max(solver.predicted_seconds(parameters), _TRIAL_SECONDS)
+    share = _LONGEST / max(solver.predicted_seconds(parameters), _LONGEST)
     cut = {name: share * float(parameters[name]) for name in budgets if name in parameters}
     whole = {name: max(2, round(value)) for name, value in cut.items() if name != "time"}
     return {**parameters, **cut, **whole} if share < 1 else parameters
