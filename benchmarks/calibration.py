@@ -47,7 +47,6 @@ SETTINGS = {
     "ftv33": Setting("ftv33", None, colony(1, 3, 0.5, 16, algorithm="ras"), 100_000),
     "eil51": Setting("eil51", None, colony(1, 3, 0.4, 32, 50, **ELITIST), 70_000),
     "7543-elitist": Setting("berlin52", 7543, colony(1, 4, 0.4, 32, 20, **ELITIST), 80_000),
-    "7543-tuple-11": Setting("berlin52", 7543, colony(1.837, 3.141, 0.201, 155), 30_000),
     "7600": Setting("berlin52", 7600, colony(1, 5, 0.3, 64), 60_000),
     "heavy-tail": Setting("berlin52", None, colony(1.571, 1.246, 0.178, 232), 80_000),
 }

@@ -89,7 +89,7 @@ class TupleEvaluation:
         hazards = self.sample.hazards
         return None if hazards is None else from_hazards(hazards, self.complete)
 
-    @property
+    @cached_property
     def estimate(self) -> Estimate:
         """The hazard's estimate, or the count where there is none or it is sharper."""
         return best_estimate(self.hits, self.runs, self.sample.hazards, self.complete)[0]
