@@ -50,7 +50,10 @@ def test_any_rank_count_and_group_size_gives_the_same_study(cli, launch, ranks, 
     alone = cli(f"{STUDY} --json --study alone.h5")
     done = launch(f"{STUDY} --json --study job.h5 --ranks-per-colony {group}", ranks)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == json.loads(alone.stdout)
+    answers = [json.loads(job.stdout) for job in (done, alone)]
+    for answer in answers:
+        del answer["needed"]["seconds"]  # the one figure that comes from a clock
+    assert answers[0] == answers[1]
     assert runs_of("job.h5") == runs_of("alone.h5")
 
 
