@@ -61,18 +61,22 @@ class _Job:
         ours, theirs = socket.socketpair()
         place = {"PMI_FD": theirs.fileno(), "PMI_RANK": rank, "MPI_LOCALRANKID": rank}
         place |= {"PMI_SIZE": self._size, "MPI_LOCALNRANKS": self._size}
+        environment = loopback_only() | {name: str(value) for name, value in place.items()}
         with theirs:
-            os.set_inheritable(theirs.fileno(), True)
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL if rank else None,
-                close_fds=False,  # An argument may be a shell's <(...).
-                env=os.environ | loopback_only() | {name: str(n) for name, n in place.items()},
-                preexec_fn=_die_with_parent if sys.platform == "linux" else None,
-            )
-        self._processes.append(process)
-        self._ranks[process.pid] = rank
+            theirs.set_inheritable(True)
+            self._ranks[self._spawn(rank, command, environment)] = rank
         return ours
+
+    def _spawn(self, rank: int, command: Sequence[str], environment: dict[str, str]) -> int:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL if rank else None,
+            close_fds=False,  # An argument may be a shell's <(...).
+            env=os.environ | environment,
+            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+        )
+        self._processes.append(process)  # Or subprocess would reap it before we do.
+        return process.pid
 
     def _note_exit(self, rank: int, status: int) -> None:
         if -status in self._forwarded:  # It had not yet begun to work, or had finished.

@@ -3,14 +3,15 @@
 import contextlib
 import os
 import random
+import select
 import signal
+import subprocess
 import sys
 import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 from mpiaco.parallel import local
@@ -18,8 +19,8 @@ from mpiaco.study.store import read_study
 from tests.cluster.network import network
 from tests.cluster.studies import contents, digests, saved_runs, wait_for
 
-KILLS = int(os.environ.get("MPIACO_KILLS", "6"))
-RUNS = 100 if KILLS < 20 else 400
+KILLS = int(os.environ.get("MPIACO_KILLS", "12"))
+RUNS = 200
 STAGES = [
     f"explore --sampler random --samples 5 --ants 64 --iterations 50 --runs {RUNS}",
     f"exploit --top 2 --runs {RUNS // 2} --confirm-runs {RUNS // 2}",
@@ -32,40 +33,54 @@ def net(tmp_path_factory, in_tmp_path, mpich):
         yield made
 
 
-def start(net, line, ranks):
-    command = [sys.executable, "-m", local.__name__, ranks, sys.executable, "-m", "mpiaco"]
-    return net.start(*command, *line.split(), MPIACO_SAVE_SECONDS="0.05")
+class Jobs:
+    """One job after another, from forker.py."""
+
+    def __init__(self, forker):
+        self._forker, self.ranks, self.status = forker, [], None
+
+    def start(self, line, ranks):
+        self._forker.stdin.write(f"{ranks} {line}\n".encode())
+        self.ranks, self.status = list(map(int, self._forker.stdout.readline().split())), None
+        assert len(self.ranks) == ranks
+
+    def ended(self):
+        if self.status is None and select.select([self._forker.stdout], [], [], 0)[0]:
+            self.status = int(self._forker.stdout.readline())
+        return self.status is not None
+
+
+@pytest.fixture
+def jobs(in_tmp_path, mpich):
+    settings = {"MPIACO_SAVE_SECONDS": "0.05", "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"}
+    command = [sys.executable, "-m", "tests.cluster.forker"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, env=os.environ | settings, **pipes) as forker:
+        yield Jobs(forker)
+        forker.kill()
 
 
 def half_written(study):
     return {*study.parent.glob(".*.tmp"), *study.parent.glob("*.shards/.*.tmp")}
 
 
-def kill(net, job, ranks, study, dice):
+def kill(jobs, line, ranks, study, dice):
     """Kill one rank or all. Returns the kind of moment, or None if the job had ended by then."""
     moment = dice.choices(["start", "search", "write"], [1, 3, 3])[0]
     before, litter, delay = saved_runs(study), half_written(study), dice.random()
-    victim = dice.choice([0, dice.randrange(ranks), None])
-
-    def until(condition, nap=0.05):
-        wait_for(lambda: job.poll() is not None or condition(), nap=nap)
-
-    until(lambda: len(net.ranks()) >= ranks)
-    with contextlib.suppress(psutil.NoSuchProcess):
-        victims = [
-            each for each in net.ranks() if victim in (None, int(each.environ()["PMI_RANK"]))
-        ]
-        if moment == "write":
-            until(lambda: half_written(study) - litter, nap=0.0005)
-        elif moment == "search":
-            until(lambda: saved_runs(study) > before)
-        time.sleep(delay * {"start": 2, "search": 0.3, "write": 0}[moment])
-        for process in victims:
-            process.send_signal(signal.SIGKILL)
-    err = job.communicate(timeout=180)[1]
-    wait_for(lambda: not net.ranks())
-    assert saved_runs(study) >= before and "Error" not in err, err
-    return moment if job.returncode else None
+    victims = dice.choice([[0], [dice.randrange(ranks)], range(ranks)])
+    jobs.start(line, ranks)
+    if moment == "write":
+        wait_for(lambda: jobs.ended() or half_written(study) - litter, nap=0.0005)
+    elif moment == "search":
+        wait_for(lambda: jobs.ended() or saved_runs(study) > before)
+    time.sleep(0 if moment == "write" else 0.3 * delay)
+    for rank in () if jobs.ended() else victims:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(jobs.ranks[rank], signal.SIGKILL)
+    wait_for(jobs.ended)
+    assert jobs.status in (0, 128 + signal.SIGKILL) and saved_runs(study) >= before
+    return moment if jobs.status else None
 
 
 def assert_part_of(whole, study):
@@ -78,24 +93,27 @@ def assert_part_of(whole, study):
         assert digests(runs) == digests(all_runs.select(kept))
 
 
-def test_kills_leave_a_readable_study_that_resumes_to_the_unbroken_one(net, cli, capsys):
+def test_kills_leave_a_readable_study_that_resumes_to_the_unbroken_one(jobs, cli, capsys):
     for line in STAGES:
         assert cli(f"{line} --study unbroken.h5").returncode == 0
-    whole, dice, seen = read_study("unbroken.h5"), random.Random(KILLS), Counter()
+    whole, dice, seen = read_study("unbroken.h5"), random.Random(7), Counter()
     kills = studies = torn = 0
     while kills < KILLS:
         study = Path(str(studies := studies + 1), "job.h5")
         for line in STAGES:
-            while True:
+            while kills < KILLS:
                 ranks = dice.choice([1, 1, 2, 2, 3, 4])
                 group = dice.choice([1, 1, dice.randint(1, ranks)])
-                job = start(net, f"{line} --study {study} --ranks-per-colony {group}", ranks)
-                if kills == KILLS or not (moment := kill(net, job, ranks, study, dice)):
+                options = f"--study {study} --ranks-per-colony {group}"
+                if not (moment := kill(jobs, f"{line} {options}", ranks, study, dice)):
                     break
                 kills, torn = kills + 1, torn + bool(half_written(study))
                 seen[moment] += 1
                 assert_part_of(whole, study)
-            assert job.wait(timeout=300) == 0, job.communicate()
+            else:
+                jobs.start(f"{line} --study {study}", 2)
+                wait_for(jobs.ended)
+            assert jobs.status == 0
         assert contents(study) == contents("unbroken.h5")
         assert list(study.parent.iterdir()) == [study]
     with capsys.disabled():
@@ -112,7 +130,8 @@ def test_a_full_disk_ends_the_job_with_one_message_and_it_resumes(net, cli):
     Path("small").mkdir()
     net.run("mount", "-t", "tmpfs", "-o", "size=256k", "none", "small")
     line = "explore --sampler random --samples 1 --ants 64 --iterations 50 --runs"
-    job = start(net, f"{line} 100000 --study small/job.h5", 2)
+    command = [*local.launcher(2), sys.executable, "-m", "mpiaco", *line.split(), 100000]
+    job = net.start(*command, "--study", "small/job.h5", MPIACO_SAVE_SECONDS="0.05")
     err = job.communicate(timeout=180)[1]
     assert job.returncode == 2 and "Traceback" not in err
     assert err.count("Cannot save small/job.h5: No space left on device") == 1
