@@ -75,7 +75,7 @@ def _in_list(path: str | Path, text: str, instance: Instance) -> Column:
     for line, written in enumerate(text.split("\n"), 1):
         row = [written.strip()] if instance.has(written) else _split(written, instance)
         is_city = [is_number(cell) or instance.has(cell) for cell in row[:3] * (not cells)]
-        if (all(is_city) or any(map(instance.has, row[:1]))) and row != ["EOF"]:
+        if (all(is_city) and row != ["EOF"]) or any(map(instance.has, row[:1])):
             cells += row
             lines += [line] * len(row)
     return Column(path, "the city", cells, lines)

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mpiaco.errors import InputError
 from mpiaco.problems import Instance, load_instance, read_tour, write_tour
@@ -89,3 +91,23 @@ def test_a_bad_route_is_refused_by_name(tmp_path, text, message):
     (tmp_path / "t").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message):
         read_tour(tmp_path / "t", NAMED)
+
+
+NAMES = ["Ash", "ash", "Mill, upper", "Åby", "3", "1", "0", "-1", "=A1", '"Elms"', "a;b", "name"]
+NAMES += ["12 Elm", "EOF", "order", "A -> B", "1,5", "#7", "x"]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(
+    st.lists(st.sampled_from(NAMES), min_size=1, max_size=6),
+    st.sampled_from([".csv", ".txt", ".tour"]),
+    st.booleans(),
+    st.data(),
+)
+def test_any_route_reads_back_whatever_the_names(tmp_path_factory, names, suffix, is_path, data):
+    points = np.arange(2 * len(names)).reshape(-1, 2)
+    instance = Instance.from_coordinates(points).with_names(names).with_ends(open=is_path)
+    route = data.draw(st.permutations(range(len(names))))
+    path = tmp_path_factory.getbasetemp() / f"route{suffix}"
+    write_tour(path, instance, route)
+    assert read_tour(path, instance).tolist() == route

@@ -70,3 +70,17 @@ def test_bad_tuples_are_refused(path, text, message):
 def test_costs_are_grouped_by_index_in_row_order(path):
     path.write_text("run,cost,index\n0,9,7\n0,5.5,2\n1,8,7\n2,10,7\n")
     assert {i: c.tolist() for i, c in read_costs(path).items()} == {2: [5.5], 7: [9, 8, 10]}
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@given(
+    st.lists(st.tuples(st.integers(0, 3), st.integers(-(10**7), 10**7)), min_size=1, max_size=8),
+    st.sampled_from([",.", ";,", "\t.", "\t,"]),
+    st.sampled_from(["", "\ufeff", "Week 3\r\n\r\n"]),
+)
+def test_costs_read_alike_in_every_dialect(path, runs, marks, above):
+    delimiter, mark = marks
+    rows = [f"{cents / 100}{delimiter}{index}".replace(".", mark) for index, cents in runs]
+    path.write_bytes((above + "\r\n".join([f"Cost{delimiter}INDEX", *rows])).encode())
+    expected = {index: [cents / 100 for i, cents in runs if i == index] for index, _ in runs}
+    assert {index: costs.tolist() for index, costs in read_costs(path).items()} == expected
