@@ -7,6 +7,7 @@ replicate draws a few of those runs, and its truth is counted on all the others.
 """
 
 import argparse
+import dataclasses
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ SETTINGS = {
     "grid-4x5": Setting("4x5", 200, colony(1, 3, 0.5, 16, 3), 300_000),
     "grid-6x6": Setting("6x6", 360, colony(1, 12, 0.5, 16, 3), 150_000),
     "ftv33": Setting("ftv33", None, colony(1, 3, 0.5, 16, algorithm="ras"), 100_000),
-    "eil51": Setting("eil51", None, colony(1, 3, 0.4, 32, 50, **ELITIST), 70_000),
+    "eil51": Setting("eil51", None, colony(1, 3, 0.4, 32, 50, **ELITIST), 160_000),
     "7543-elitist": Setting("berlin52", 7543, colony(1, 4, 0.4, 32, 20, **ELITIST), 80_000),
     "7600": Setting("berlin52", 7600, colony(1, 5, 0.3, 64), 60_000),
     "heavy-tail": Setting("berlin52", None, colony(1.571, 1.246, 0.178, 232), 80_000),
@@ -55,7 +56,7 @@ SETTINGS = {
 class Replicate(NamedTuple):
     covers: bool
     covers_pool: bool
-    """The other runs' own estimate, which is sharper than their count where hits are rare."""
+    """The pool's own value, by a sample drawn with replacement. That truth has no error."""
     precise: bool
     by_hazard: bool
     paper_covers: bool
@@ -71,8 +72,8 @@ def load(name, tsplib):
     return mpiaco.load_instance(name if name == "berlin52" else next(tsplib.rglob(f"{name}.*tsp")))
 
 
-def draw(pool, runs, generator):
-    rows = generator.choice(pool.runs, runs, replace=False)
+def draw(pool, runs, generator, replace=False):
+    rows = generator.choice(pool.runs, runs, replace)
     return Sample(pool.sample.costs[rows], pool.sample.hazards[rows])
 
 
@@ -80,6 +81,12 @@ def default_size(pool, seconds, generator):
     """The confirmation that a default study would give this tuple, after a drawn exploitation."""
     earlier = draw(pool, DEFAULT.exploit.runs(DEFAULT.top * seconds), generator)
     return Confirming().size(DEFAULT, seconds, earlier, pool.target, pool.complete)[0]
+
+
+def covers_pool(pool, runs, generator):
+    row = dataclasses.replace(pool, sample=draw(pool, runs, generator, replace=True))
+    own = pool.counted if row.estimate == row.counted else pool.hazard
+    return row.estimate.low <= own.p <= row.estimate.high
 
 
 def replicate(pool, runs, generator):
@@ -90,10 +97,9 @@ def replicate(pool, runs, generator):
     row = TupleEvaluation(0, None, sample, pool.target, resampling, pool.complete)
     _, low, high = estimate = row.estimate
     truth = (pool.hits - row.hits) / (pool.runs - runs)
-    by_pool = (pool.estimate.p * pool.runs - estimate.p * runs) / (pool.runs - runs)
     return Replicate(
         low <= truth <= high,
-        low <= by_pool <= high,
+        covers_pool(pool, runs, generator),
         error(estimate) <= DEFAULT_PRECISION,
         estimate != row.counted,
         row.bootstrap.one.low <= truth <= row.bootstrap.one.high if row.bootstrap else np.nan,
@@ -112,7 +118,7 @@ def calibrate(name, evaluation, instance, replicates):
         f"{pool.hits:,} hits in {pool.runs:,} runs = {p:.4g} +- {pool.hits**-0.5:.1%}; "
         f"hazard {sums.mean():.4g}, z = {surplus.mean() / surplus.std() * pool.runs**0.5:.1f}, "
         f"{p * (1 - p) / sums.var():.3g} times less variance\n"
-        "  runs  covers  its pool  width / p  counting's  by hazard  within 20%  paper's covers"
+        "  runs  covers resampled  width / p  counting's  by hazard  within 20%  paper's covers"
     )
     solver = solver_for(Setup(instance, 1, None, None, {}), known)
     seconds, generator = solver.predicted_seconds(pool.parameters), np.random.default_rng(1)

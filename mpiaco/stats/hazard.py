@@ -15,7 +15,7 @@ from scipy.special import betaincinv, gammaincinv
 from mpiaco.stats.counting import TAIL, Estimate, counted
 from mpiaco.stats.families import Floats
 
-FEWEST_RUNS = 10
+FEWEST_RUNS = 30
 """Below this the sums say too little of their own tail, and an unseen run may be worth a hit."""
 
 _FEWEST_LARGER = 20

@@ -37,10 +37,15 @@ def test_without_a_proof_the_upper_end_holds_the_bound_for_unknown_tours():
 
 def test_too_few_runs_get_no_narrow_interval():
     sums = np.linspace(0.9e-4, 1.1e-4, FEWEST_RUNS)
-    assert from_hazards(sums, True).high < 1e-3 < 0.3 < from_hazards(sums[1:], True).high
+    assert (
+        from_hazards(sums, True).high
+        < 1e-3
+        < counted(0, FEWEST_RUNS).high
+        < from_hazards(sums[1:], True).high
+    )
 
 
-@pytest.mark.parametrize("runs", [10, 100])
+@pytest.mark.parametrize("runs", [10, FEWEST_RUNS, 100])
 @pytest.mark.parametrize("spread", [0.2, 1, 2, 3])
 def test_coverage_on_skewed_sums(runs, spread):
     samples = np.random.default_rng(1).lognormal(-12, spread, (1000, runs))
@@ -59,6 +64,12 @@ def test_coverage_where_each_of_five_iterations_often_hits(runs, hazard):
         best = best_estimate((first <= 5).sum(), runs, sums, True)[0]
         covered.append([low <= truth <= high for _, low, high in (best, from_hazards(sums, True))])
     assert np.mean(covered, axis=0).min() >= 0.93
+
+
+def test_ten_runs_that_locked_on_to_other_tours_do_not_rule_out_the_rare_good_run():
+    random = np.random.default_rng(1)
+    sums = np.where(random.random((300, 10)) < 0.015, 1, random.lognormal(-14, 1, (300, 10)))
+    assert all(from_hazards(each, True).high > 0.015 for each in sums)
 
 
 def test_copies_foretell_a_larger_sample():
