@@ -18,6 +18,8 @@ class Algorithm:
     space: Bounds
     with_search: Parameters = field(default_factory=dict)
     """The defaults that differ under local search."""
+    with_missing_edges: Parameters = field(default_factory=dict)
+    """The defaults that differ where some edges are missing."""
     derived: tuple[str, ...] = ("q", "tau0", "trails")
     """Its options whose defaults depend on the instance."""
 
@@ -100,6 +102,7 @@ ALGORITHMS = {
             "heat": 0.3,
         },
         {"beta": (0.0, 3.0), "rho": (0.05, 0.9), "new_edges": (2, 12), "heat": (0.0, 1.0)},
+        with_missing_edges={"new_edges": 12},  # A short walk seldom gets round a missing edge.
         derived=("ants", "iterations"),
     ),
 }

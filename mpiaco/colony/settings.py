@@ -72,7 +72,7 @@ class Settings:
 
 def resolve(parameters: Parameters, instance: Instance) -> Settings:
     """Check the options, and fill in the defaults."""
-    instance = instance.cycle.instance
+    complete, instance = instance.complete, instance.cycle.instance
     given = {name: _accept(name, value) for name, value in parameters.items()}
     name = str(given.pop("algorithm", "as"))
     algorithm = ALGORITHMS[name]
@@ -86,6 +86,8 @@ def resolve(parameters: Parameters, instance: Instance) -> Settings:
     values = dict(algorithm.defaults)
     if given.get("local_search", "none") != "none":
         values.update(algorithm.with_search)
+    if not complete:
+        values.update(algorithm.with_missing_edges)
     if given.keys() & BUDGETS:
         values = {key: value for key, value in values.items() if key not in BUDGETS}
     values.update(given, algorithm=name)

@@ -186,3 +186,12 @@ def test_an_ant_chooses_among_the_unvisited_in_proportion_to_their_weights():
     ant.visited[:] = 1
     chosen(ant, np.zeros(1), cities)
     assert cities[0] == -1
+
+
+@pytest.mark.parametrize("layout", [1, 4, 6])
+def test_a_route_is_found_where_each_city_has_few_edges(layout):
+    matrix = random_instance("plane", 300, np.random.default_rng(layout)).distances()
+    near = matrix <= np.sort(matrix)[:, 6, None]
+    instance = Instance.from_matrix(np.where(near | near.T, matrix, np.inf))
+    for seed in range(5):
+        check(instance, run(instance, seed, stop_at=50))
