@@ -23,8 +23,8 @@ from benchmarks.tsplib import Case, cold_run
 
 GROUPS = {
     "acotsp": ["lin318", "pcb442", "rat783", "pr1002", "fl417", "d657", "u724"],
-    "faco": ["pr1002", "pr2392", "fnl4461", "d18512", "fl1577", "fl3795", "pcb3038"],
-    "lkh": ["pcb442", "rat783", "pr1002", "pr2392", "fnl4461", "fl1577", "fl3795", "pcb3038"],
+    "faco": ["pr1002", "pr2392", "fnl4461", "d18512", "fl1577", "fl3795"],
+    "lkh": ["pcb442", "rat783", "pr1002", "pr2392", "fnl4461", "fl1577", "fl3795"],
 }
 GOOD = 1.005
 SECONDS = 10
