@@ -15,7 +15,7 @@ from mpiaco.study.collect import GivenTour, knowing, known_for, solver_for
 from mpiaco.study.effort import announce, round_seconds
 from mpiaco.study.known import Known, fixed_target
 from mpiaco.study.location import Source, opening
-from mpiaco.study.outside import SolverSource
+from mpiaco.study.outside import SolverSource, files_of
 from mpiaco.study.protocol import RANKINGS
 from mpiaco.study.ranking import Ranking, costs_by_tuple, rank_by_statistic, trials
 from mpiaco.study.revision import instance_change
@@ -88,7 +88,7 @@ def explore(
     check_choice("rank-by", rank_by, RANKINGS)
     job = Job(overwrite, ranks_per_colony, progress)
     with opening(with_ends(instance, start, end, open), study, solver) as (writer, problem):
-        check_output(output, instance, writer.path, space, tuples, optimal_tour)
+        check_output(output, instance, writer.path, space, tuples, optimal_tour, *files_of(solver))
         setup = Setup.inheriting(
             {}, problem, seed, target, preset, given_options(colony), solver, space
         )

@@ -11,7 +11,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -46,6 +46,18 @@ class Outside:
 
 
 SolverSource = Outside | Program
+
+
+def files_of(solver: SolverSource | None) -> list[object]:
+    """Whatever may name one of the solver's own files, which are neither outputs nor instances."""
+    if solver is None:
+        return []
+    from mpiaco.outside.command import command_words
+
+    given = solver if isinstance(solver, Outside) else Outside(solver)
+    is_command = isinstance(given.program, str | Path | list | tuple)
+    words = command_words(cast(Sequence[str], given.program)) if is_command else ()
+    return [*words, given.space, given.forbidden, given.default]
 
 
 class Prepared:

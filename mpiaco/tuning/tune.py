@@ -16,8 +16,8 @@ from mpiaco.problems.sources import City
 from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_choice, check_counts, check_output, check_seed_and_target
 from mpiaco.study.location import default_path
-from mpiaco.study.outside import Outside, Prepared, SolverSource
-from mpiaco.study.protocol import DEFAULT_SEED
+from mpiaco.study.outside import Prepared, SolverSource, files_of
+from mpiaco.study.protocol import DEFAULT_INSTANCE, DEFAULT_SEED
 from mpiaco.study.setup import given_options
 from mpiaco.study.spacefile import SpaceSource
 from mpiaco.study.stage import Job, Progress
@@ -93,9 +93,8 @@ def tune(
     check_counts(2, check.RUNS_AN_INSTANCE, check_runs=check_runs)
     check_counts(4, width=width)
     seed, options = DEFAULT_SEED if seed is None else int(seed), given_options(fixed)
-    instances, test = listed(instances) or ["berlin52"] * (solver is None), listed(test)
-    own_files = vars(solver).values() if isinstance(solver, Outside) else [solver]
-    others = [space, optima, labels, study, *own_files]
+    instances, test = listed(instances) or [DEFAULT_INSTANCE] * (solver is None), listed(test)
+    others = [space, optima, labels, study, *files_of(solver)]
     train, tests = gather(instances, test, solver is not None, others, (start, end, open))
     if hold_out is not None:
         train, tests = held_out(train, tests, hold_out, seed)

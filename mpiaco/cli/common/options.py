@@ -23,6 +23,9 @@ Command = Callable[..., Any]
 
 FILE = click.Path(path_type=Path, readable=False)
 
+_LIBRARY_ARGUMENTS = ("solver", "progress", "start", "end", "open", "chart", "iteration_bests")
+"""Keywords of the library's functions that a command may not yet hold when --set is read."""
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 study = click.option(
     "--study", type=FILE, metavar="FILE", help="The study file.  [default: results/INSTANCE.h5]"
@@ -95,7 +98,7 @@ def outside(command: Command) -> Command:
             name, equals, value = setting.partition("=")
             if not (name and equals):
                 raise click.UsageError(f"--set takes NAME=VALUE, not {setting!r}")
-            if name in {*arguments, "solver", "progress"} - {*_colony_options()}:
+            if name in {*arguments, *_LIBRARY_ARGUMENTS} - {*_colony_options()}:
                 raise click.UsageError(f"--set cannot fix {name}: give it one value in its file")
             arguments[name] = value
         return command(solver=Outside(solver, *details.values()), **arguments)
