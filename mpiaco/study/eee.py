@@ -15,9 +15,8 @@ from mpiaco.study.effort import Confirming
 from mpiaco.study.exploit import exploit
 from mpiaco.study.explore import design, explore
 from mpiaco.study.forecast import Counts, Forecast, forecast
-from mpiaco.study.location import Source
+from mpiaco.study.location import Source, default_instance
 from mpiaco.study.outside import SolverSource
-from mpiaco.study.protocol import DEFAULT_INSTANCE
 from mpiaco.study.setup import Setup, Tuples, given_options
 from mpiaco.study.spacefile import SpaceSource
 from mpiaco.study.stage import Job, Progress
@@ -122,9 +121,9 @@ def _instance(instance: Source | None, study: str | Path | None, solver: object)
     """The one that the study would use, found without claiming the study."""
     if instance is None and study is not None and Path(study).exists():
         instance = next(iter(read_study(study).instances), None)
-    if instance is None and solver is not None:
-        raise InputError("name an INSTANCE for the outside solver: a file, or any word")
-    return load_problem(DEFAULT_INSTANCE if instance is None else instance, solver is not None)
+    if instance is None:
+        return default_instance(solver)
+    return load_problem(instance, solver is not None)
 
 
 def _check_forecast(cores: int | None, price: float | None, dry_run: bool) -> None:

@@ -11,9 +11,9 @@ from mpiaco.problems.load import Source
 from mpiaco.problems.opaque import name_of
 from mpiaco.study.protocol import DEFAULT_INSTANCE
 from mpiaco.study.revision import instance_change
-from mpiaco.study.store import Study, Writer, claim_study, read_study
+from mpiaco.study.store import Study, Writer, claim_study, holder_of, read_study
 
-__all__ = ["Source", "default_instance", "default_path", "opening", "reading"]
+__all__ = ["Source", "default_instance", "default_path", "default_study", "opening", "reading"]
 
 
 def default_path(instance: Problem) -> Path:
@@ -54,7 +54,7 @@ def reading(instance: Source | None, study: str | Path | None) -> Study:
         instance = DEFAULT_INSTANCE if instance is None else instance
         if isinstance(instance, str | Path) and _is_study(Path(instance)):
             return read_study(Path(instance))
-        study = _default_study(instance)
+        study = default_study(instance)
     stored = read_study(Path(study))
     if instance is not None:
         opaque = any(isinstance(each, Opaque) for each in stored.instances)
@@ -84,9 +84,13 @@ def _holds(study: Study, path: Path) -> bool:
     return any(isinstance(e, Opaque) and e.text == str(path.absolute()) for e in study.instances)
 
 
-def _default_study(instance: Source) -> Path:
-    if isinstance(instance, str | Path) and (path := default_path(Opaque.of(instance))).exists():
-        return path
+def default_study(instance: Source | None) -> Path:
+    """Most studies are named after the instance's file, which then need not be parsed."""
+    instance = DEFAULT_INSTANCE if instance is None else instance
+    if isinstance(instance, str | Path):
+        path = default_path(Opaque.of(instance))
+        if path.exists() or holder_of(path):
+            return path
     return default_path(instance if isinstance(instance, Opaque) else load_instance(instance))
 
 

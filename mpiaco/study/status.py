@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mpiaco.problems import load_instance, load_problem
-from mpiaco.study.location import Source, default_path
-from mpiaco.study.protocol import DEFAULT_INSTANCE
+from mpiaco.study.location import Source, default_study
 from mpiaco.study.store import Holder, Tally, holder_of, read_tallies
 
 
@@ -34,14 +32,8 @@ class Status:
 
 def status(instance: Source | None = None, *, study: str | Path | None = None) -> Status:
     """The saved runs of each stage, and the job that is adding to them. It changes nothing."""
-    path = _default(instance or DEFAULT_INSTANCE) if study is None else Path(study)
+    path = default_study(instance) if study is None else Path(study)
     job = holder_of(path)
     tallies = {} if job and not path.exists() else read_tallies(path)
     asked_for = {name: each for name, each in tallies.items() if not name.startswith("spare_")}
     return Status(path, job, asked_for)
-
-
-def _default(instance: Source) -> Path:
-    """Most studies are named after the instance's file, which then need not be parsed."""
-    path = default_path(load_problem(instance, opaque=True))
-    return path if path.exists() or holder_of(path) else default_path(load_instance(instance))

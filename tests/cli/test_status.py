@@ -33,3 +33,9 @@ def test_a_missing_study_is_named_and_not_made(cli):
     done = cli("status")
     assert done.returncode == 2 and f"no study at {STUDY}" in done.stderr
     assert not STUDY.parent.exists()
+
+
+def test_the_study_of_a_path_is_found(cli, in_tmp_path):
+    path = "berlin52 --start 2 --open"
+    assert cli(f"solve {path} --algorithm as --iterations 1 --study {STUDY}").returncode == 0
+    assert "solve  1 of 1 runs saved" in cli(f"status {path}").stdout
