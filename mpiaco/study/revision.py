@@ -35,8 +35,6 @@ def revise(
     name, spare = stage.name, _SPARE + stage.name
     stored = study.stages.get(name)
     if stored is None or (stored.settings, stored.tuples) != (stage.settings, stage.tuples):
-        for result in list(study.results):
-            study.drop_result(result)
         for follower in reversed(_with_followers(study, name)[1:]):
             if follower in study.stages:
                 _set_aside(study, follower)

@@ -3,7 +3,6 @@
 import itertools
 import logging
 import math
-import numbers
 import warnings
 
 import numpy as np
@@ -42,15 +41,11 @@ def _random(dimensions: int, samples: int, seed: int) -> NDArray[np.float64]:
 _UNIT_SAMPLERS = {"saltelli": _saltelli, "sobol": _sobol, "lhs": _lhs, "random": _random}
 
 SAMPLERS = (*_UNIT_SAMPLERS, "grid")
-EXTENSIBLE = ("saltelli", "sobol", "random")
-"""The samplers whose first tuples stay the same when more are asked for."""
 
 
 def sample(space: Space, sampler: str, samples: int, seed: int) -> dict[int, Parameters]:
     """Tuples numbered from 0. `samples` is Saltelli's N, and otherwise the number of tuples."""
     count = tuple_count(space, sampler, samples)
-    if not isinstance(seed, numbers.Integral) or seed < 0:
-        raise InputError(f"the seed must be a whole number from 0 up, not {seed!r}")
     if sampler == "grid":
         shape = _grid_shape(space, samples)
         if count != samples:
@@ -80,10 +75,6 @@ def sample(space: Space, sampler: str, samples: int, seed: int) -> dict[int, Par
 
 def tuple_count(space: Space, sampler: str, samples: int) -> int:
     """How many tuples `sample` gives, without drawing them. Fixed parameters add none."""
-    if sampler not in SAMPLERS:
-        raise InputError(f"unknown sampler {sampler!r}; choose from {', '.join(SAMPLERS)}")
-    if not isinstance(samples, numbers.Integral) or samples < 1:
-        raise InputError(f"samples must be a whole number from 1 up, not {samples!r}")
     varied = sum(each.count > 1 for each in space.dimensions)
     count = samples * (varied + 2) if sampler == "saltelli" else samples
     if count > MAX_TUPLES:

@@ -42,10 +42,8 @@ class Change:
     added_tuples: dict[str, dict[int, Parameters]] = field(default_factory=dict)
     """For stages that an earlier change holds."""
     outcomes: dict[str, list[Outcomes]] = field(default_factory=dict)
-    results: dict[str, Any] = field(default_factory=dict)
     software: list[dict[str, str]] = field(default_factory=list)
     dropped_stages: list[str] = field(default_factory=list)
-    dropped_results: list[str] = field(default_factory=list)
 
     def extend(self, later: "Change") -> None:
         for name in later.dropped_stages:
@@ -53,10 +51,7 @@ class Change:
             self.outcomes.pop(name, None)
         for name in (*later.dropped_stages, *later.stages):
             self.added_tuples.pop(name, None)
-        for name in later.dropped_results:
-            self.results.pop(name, None)
         self.dropped_stages += later.dropped_stages
-        self.dropped_results += later.dropped_results
         if later.instances is not None:
             self.instances = later.instances
         self.stages.update(later.stages)
@@ -65,7 +60,6 @@ class Change:
                 self.stages[name].tuples.update(tuples)
             else:
                 self.added_tuples.setdefault(name, {}).update(tuples)
-        self.results.update(later.results)
         self.software += [each for each in later.software if each not in self.software]
         for name, tables in later.outcomes.items():
             self.outcomes.setdefault(name, []).extend(tables)
@@ -103,10 +97,6 @@ class Study:
     def stages(self) -> dict[str, Stage]:
         """In the order in which they were added."""
         return dict(self._contents.stages)
-
-    @property
-    def results(self) -> dict[str, Any]:
-        return dict(self._contents.results)
 
     @property
     def software(self) -> list[dict[str, str]]:

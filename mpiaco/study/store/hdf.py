@@ -46,8 +46,7 @@ def encode(change: Change, kind: str, generation: str, tallies: dict[str, Tally]
         _put_documents(file, "software", change.software)
         _put_documents(file, "tallies", [{name: each._asdict() for name, each in tallies.items()}])
         if kind == SHARD:
-            dropped = {"stages": change.dropped_stages, "results": change.dropped_results}
-            _put_documents(file, "dropped", [dropped])
+            _put_documents(file, "dropped", [{"stages": change.dropped_stages}])
         for name, tuples in change.added_tuples.items():
             _put_tuples(file.create_group(f"added_tuples/{name}"), tuples)
         if change.instances is not None:
@@ -62,9 +61,6 @@ def encode(change: Change, kind: str, generation: str, tallies: dict[str, Tally]
         outcomes = file.create_group("outcomes")
         for name, tables in change.outcomes.items():
             _put_outcomes(outcomes.create_group(name), Outcomes.concatenate(tables))
-        results = file.create_group("results", track_order=True)
-        for name, value in change.results.items():
-            _put_documents(results, name, [value])
     return image.getbuffer()
 
 
@@ -153,24 +149,18 @@ def generation(file: Any) -> str:
     return file.attrs["generation"].decode()
 
 
-def _dropped(file: Any) -> dict[str, list[str]]:
-    return _documents(file["dropped"])[0] if "dropped" in file else {"stages": [], "results": []}
-
-
 def tallies(file: Any) -> dict[str, Tally]:
     return {name: Tally(**each) for name, each in _documents(file["tallies"])[0].items()}
 
 
 def decode(file: Any) -> Change:
-    gone = _dropped(file)
     change = Change(
         stages={name: _stage(name, group) for name, group in _members(file["stages"])},
         outcomes={name: [_outcomes(group)] for name, group in _members(file["outcomes"])},
-        results={name: _documents(dataset)[0] for name, dataset in _members(file["results"])},
         software=_documents(file["software"]),
-        dropped_stages=gone["stages"],
-        dropped_results=gone["results"],
     )
+    if "dropped" in file:
+        change.dropped_stages = _documents(file["dropped"])[0]["stages"]
     if "added_tuples" in file:
         change.added_tuples = {name: _tuples(each) for name, each in _members(file["added_tuples"])}
     if "instances" in file:

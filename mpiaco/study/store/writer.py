@@ -37,7 +37,7 @@ _BYTES_PER_SHARD = 250_000
 def claim_study(path: str | Path) -> Iterator["Writer"]:
     """Become the study's only writer. The file is created by the first save.
 
-    Changes are saved together with the next outcomes or result, and at the end. If the block fails
+    Changes are saved together with the next outcomes, and at the end. If the block fails
     before then they are forgotten, so a refused command leaves the study as it was.
     """
     path = Path(path)
@@ -102,14 +102,6 @@ class Writer(Study):
         """Remove a stage with its outcomes, if it is there."""
         if name in self._contents.stages:
             self._change(Change(dropped_stages=[name]))
-
-    def put_result(self, name: str, value: Any) -> None:
-        self._change(Change(results={_checked(name): _as_stored(value)}))
-        self.save()
-
-    def drop_result(self, name: str) -> None:
-        if name in self._contents.results:
-            self._change(Change(dropped_results=[name]))
 
     def outcomes(self, stage: str) -> Outcomes:
         with self._lock, uninterrupted():

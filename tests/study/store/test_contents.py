@@ -28,7 +28,6 @@ def test_everything_comes_back_from_one_file(path):
         study.set_instances(instances)
         study.put_stage(Stage("tune", {"target": np.inf}, tuples))
         study.put_stage(STAGE)
-        study.put_result("winner", {"index": 5})
         with study.recording("tune") as receive:
             receive(table([300, 2, 39]))
             receive(failure)
@@ -40,7 +39,6 @@ def test_everything_comes_back_from_one_file(path):
     assert list(study.stages.values()) == [Stage("tune", {"target": np.inf}, tuples), STAGE]
     assert list(study.stages["tune"].tuples) == [5, 1]
     assert [type(value) for value in study.stages["tune"].tuples[5].values()] == [str, int, float]
-    assert study.results == {"winner": {"index": 5}}
     assert [each["numpy"] for each in study.software] == [np.__version__]
     assert_same(study.outcomes("tune"), Outcomes.concatenate([failure, table([2, 39, 300])]))
     assert [study.outcomes("tune").failure(row) for row in (0, 1)] == ["süß: crash", None]
@@ -79,16 +77,13 @@ def test_new_settings_keep_the_outcomes_and_a_run_is_stored_once(path):
 def test_readers_see_drops_that_are_still_in_shards(path):
     write_study(path)
     with claim_study(path) as study:
-        study.put_result("old", 1)
         study.drop_stage("explore")
-        study.drop_result("old")
         study.put_stage(STAGE)
         with study.recording("explore") as receive:
             receive(table([8]))
         during = read_study(path)
         assert count_runs(path) == {"explore": 1}
     for seen in (during, read_study(path)):
-        assert seen.results == {}
         assert_same(seen.outcomes("explore"), table([8]))
 
 
@@ -115,13 +110,13 @@ def test_finished_runs_outlive_any_error(path, error):
 
 def test_a_claim_that_saves_nothing_makes_no_file(tmp_path):
     with claim_study(tmp_path / "study.h5") as study:
-        assert (study.instances, study.stages, study.results) == ([], {}, {})
+        assert (study.instances, study.stages) == ([], {})
     assert not list(tmp_path.iterdir())
 
 
 def test_a_name_cannot_reach_into_another_group(path):
     with claim_study(path) as study, pytest.raises(InputError, match="'a/b'"):
-        study.put_result("a/b", 1)
+        study.put_stage(Stage("a/b", {}, {}))
 
 
 def test_added_tuples_are_saved_alone_and_count_in_the_tallies(path):

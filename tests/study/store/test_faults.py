@@ -8,8 +8,8 @@ import h5py
 import pytest
 
 from mpiaco.errors import InputError
+from mpiaco.study.store import Stage, claim_study, count_runs, hdf, holder_of, read_study, writer
 from mpiaco.study.store import claim as claims
-from mpiaco.study.store import claim_study, count_runs, hdf, holder_of, read_study, writer
 from tests.study.store.samples import STAGE, assert_same, table, write_study
 
 # Saves one run at a time, merges after every third, and prints what it has saved.
@@ -166,10 +166,12 @@ def test_jobs_are_not_mixed_even_if_the_claim_is_lost(path, folder):
 
 def test_files_deleted_under_a_job_are_written_again(path, folder):
     with claim_study(path) as study:
-        study.put_result("first", 1)
+        study.put_stage(Stage("first", {}, {}))
+        study.save()
         shutil.rmtree(folder)
-        study.put_result("second", 2)
-        assert read_study(path).results == {"first": 1, "second": 2}
+        study.put_stage(Stage("second", {}, {}))
+        study.save()
+        assert list(read_study(path).stages)[-2:] == ["first", "second"]
 
 
 def newer(path):
