@@ -54,6 +54,10 @@ class Outcome(NamedTuple):
         return cls(math.inf, *nothing, 0, seconds, failure=failure or "no message")
 
 
+NOT_RUN = Outcome.failed("only the first rank of a team runs it", 0.0)
+"""What the other ranks return for a run that cannot be shared."""
+
+
 @dataclass(frozen=True)
 class Batch:
     """Runs of one parameter tuple."""

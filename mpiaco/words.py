@@ -1,7 +1,9 @@
 """Numbers and names in words, for the terminal and for the report."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+_FEW = 5
 
 
 def number(value: object, digits: int = 4) -> str:
@@ -23,6 +25,10 @@ def interval(figures: Iterable[float]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:_FEW]) + f" and {len(names) - _FEW:,} more" * (len(names) > _FEW)
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import textwrap
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -59,7 +58,7 @@ def _describe(comparison: Comparison) -> None:
         _describe_contest(contest)
     _describe_contrasts(comparison)
     for text in (*comparison.notes, comparison.verdict):
-        output.say("\n" + textwrap.fill(text, 100, break_on_hyphens=False))
+        output.paragraph(text)
     output.say(
         f"Searched for {output.duration(comparison.search_seconds)}. "
         f"The runs are in {comparison.study}, and report draws them."

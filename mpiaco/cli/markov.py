@@ -36,9 +36,7 @@ _trap_options = options.together(
 @click.option("--values", metavar="X,Y,...", help="The values of the sweep.  [default: 21 steps]")
 @plots.plot("Draw the sweep, or without one Monte Carlo's error against trials")
 @options.seed
-@click.option(
-    "--study", type=options.FILE, metavar="FILE", help="Store and resume the trials here."
-)
+@options.file("--study", "Store and resume the trials here.")
 @options.together(options.overwrite, options.as_json, stop_signals())
 def command(as_json: bool, plot: Path | None, values: str | None, **arguments: Any) -> None:
     """Find how often a colony falls into the four-city trap.

@@ -15,12 +15,7 @@ if TYPE_CHECKING:
 
 @click.command("recommend")
 @options.instance
-@click.option(
-    "--study",
-    type=options.FILE,
-    metavar="FILE",
-    help="What tune made.  [default: the only tuning in results/]",
-)
+@options.file("--study", "What tune made.  [default: the only tuning in results/]")
 @click.option(
     "--solver",
     "--target-runner",

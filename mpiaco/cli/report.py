@@ -4,15 +4,12 @@ from typing import Any
 
 import click
 
-from mpiaco.cli.common import options, output
+from mpiaco.cli.common import options, output, stages
 from mpiaco.report.formats import FIGURE_FORMATS
 
 _destination = options.together(
-    click.option(
-        "--output",
-        type=options.FILE,
-        metavar="FILE",
-        help="The report, or a folder for it.  [default: the study's name, with .html]",
+    options.file(
+        "--output", "The report, or a folder for it.  [default: the study's name, with .html]"
     ),
     click.option(
         "--figures",
@@ -34,8 +31,7 @@ files = options.together(
 @options.study
 @_destination
 @options.target
-@click.option("--bootstrap", default=10_000, show_default=True, help="Draws; 0 for no bootstrap.")
-@click.option("-k", "--k", default=10, show_default=True, help="Also give the chance in K runs.")
+@stages.summarising
 @options.as_json
 def command(as_json: bool, **arguments: Any) -> None:
     """Write a study as one HTML page, with its figures and tables.

@@ -17,21 +17,19 @@ _MOST_SHOWN = 5000
 _BESTS_DRAWN = 5
 
 
-def _file(name: str, help: str, multiple: bool = False) -> options.Command:
-    return click.option(name, type=options.FILE, metavar="FILE", help=help, multiple=multiple)
-
-
 @click.command("solve", cls=sections.Command)
 @click.argument("instance", required=False)
 @ends.options
-@_file("--output", "Write the route: a .csv table, .txt names, or else a TSPLIB tour.", True)
+@options.file(
+    "--output", "Write the route: a .csv table, .txt names, or else a TSPLIB tour.", multiple=True
+)
 @plots.plot("Draw the route")
 @options.count("--runs", "Independent runs, of which the best counts.  [default: 1]")
 @click.option("--target", type=float, help="End a run as soon as it reaches this cost.")
 @options.seed
-@_file("--save-trails", "Write the best run's final trails, as an edge table.")
-@_file("--plot-iterations", "Draw the five best tours of each iteration of the best run.")
-@_file("--study", "Store and resume the runs here.")
+@options.file("--save-trails", "Write the best run's final trails, as an edge table.")
+@options.file("--plot-iterations", "Draw the five best tours of each iteration of the best run.")
+@options.file("--study", "Store and resume the runs here.")
 @options.outside
 @options.running
 def command(as_json: bool, plot: Path | None, plot_iterations: Path | None, **given: Any) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,10 +14,6 @@ if TYPE_CHECKING:
     from mpiaco.tuning.result import Tuning
 
 _MOST_ROWS = 30
-
-
-def _file(name: str, help: str) -> Any:
-    return click.option(name, type=options.FILE, metavar="FILE", help=help)
 
 
 @click.command("tune", cls=sections.Command)
@@ -34,7 +29,9 @@ def _file(name: str, help: str) -> Any:
     help="One configuration for all, for each instance, or for each cluster.",
 )
 @options.count("--budget", "The runs of the search, in all.  [default: 1000, or 200 an instance]")
-@_file("--space", "What to vary: CSV, or irace's parameters.txt.  [default: the algorithms' own]")
+@options.file(
+    "--space", "What to vary: CSV, or irace's parameters.txt.  [default: the algorithms' own]"
+)
 @click.option(
     "--objective",
     type=click.Choice(["gap", "success", "time"]),
@@ -44,17 +41,17 @@ def _file(name: str, help: str) -> Any:
 )
 @options.target
 @click.option("--target-gap", type=float, help="Set each target this far above the best: 0.01.")
-@_file("--optima", "Best known costs, as CSV: instance,optimum.")
+@options.file("--optima", "Best known costs, as CSV: instance,optimum.")
 @click.option(
     "--features",
     type=click.Choice(["structure", "probes"]),
     help="What describes an instance.  [default: structure; probes for an outside solver]",
 )
 @options.count("--clusters", "How many clusters to make.  [default: as many as stand apart]")
-@_file("--labels", "True classes to score the clusters by, as CSV: instance,label.")
+@options.file("--labels", "True classes to score the clusters by, as CSV: instance,label.")
 @options.count("--check-runs", "Fresh runs on each instance.  [default: to suit the budget]")
 @options.count("--width", "Runs in a round of the race.  [default: about the budget's root]")
-@_file("--output", "Write the winners here, as exploit takes them for --tuples.")
+@options.file("--output", "Write the winners here, as exploit takes them for --tuples.")
 @options.together(options.study, options.seed)
 @options.outside
 @options.running
@@ -87,7 +84,7 @@ def _describe(tuning: Tuning) -> None:
     for title, parameters in [*zip(tuning.titles, tuning.configurations, strict=True)][:_MOST_ROWS]:
         output.say(f"{title}: {arguments(parameters, tuning.switches)}")
     for text in filter(None, (tuning.clustering, *tuning.notes, tuning.verdict)):
-        output.say("\n" + textwrap.fill(text, 100, break_on_hyphens=False))
+        output.paragraph(text)
     output.say(
         f"Searched for {output.duration(tuning.search_seconds)}. The runs are in {tuning.study}, "
         "which report and recommend take as --study."

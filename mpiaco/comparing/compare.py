@@ -16,7 +16,7 @@ from mpiaco.study.checks import check_counts, check_seed_and_target
 from mpiaco.study.location import Source, default_path, opening
 from mpiaco.study.methods import Method, method_for
 from mpiaco.study.outside import Prepared, SolverSource
-from mpiaco.study.protocol import DEFAULT_SEED
+from mpiaco.study.protocol import chosen_seed
 from mpiaco.study.setup import given_options, overlay, varied_names
 from mpiaco.study.stage import Job, Plan, Progress, run_stage
 from mpiaco.tuning.instances import Sources, gather, listed
@@ -83,7 +83,7 @@ def compare(
             [method.solver() for method in methods],
             tuples,
             int(runs or RUNS),
-            DEFAULT_SEED if seed is None else int(seed),
+            chosen_seed(seed),
             binding={"solver": methods[0].identity},
             notes={
                 "configurations": [rival.name for rival in rivals],

@@ -16,7 +16,7 @@ from mpiaco.errors import InputError
 from mpiaco.outside.base import OutsideSolver, outcome_of, small
 from mpiaco.outside.child import Child, attempt
 from mpiaco.problems import Opaque
-from mpiaco.runs import Outcome, Parameters, Tick
+from mpiaco.runs import NOT_RUN, Outcome, Parameters, Tick
 from mpiaco.team import Team
 
 
@@ -42,7 +42,7 @@ class Runner(OutsideSolver):
 
     def run(self, parameters: Parameters, seed: int, team: Team, tick: Tick) -> Outcome:
         if team.rank:
-            return Outcome.failed("only the first rank of a team runs it", 0.0)
+            return NOT_RUN
         words = self.command_line(parameters, seed)
         outcome = attempt(lambda: self._call(words, tick))
         if outcome.failure:

@@ -25,7 +25,7 @@ from mpiaco.outside import host
 from mpiaco.outside.base import OutsideSolver, outcome_of, small
 from mpiaco.outside.child import Child, Failed, attempt
 from mpiaco.problems import Opaque, Problem
-from mpiaco.runs import Outcome, Parameters, Tick
+from mpiaco.runs import NOT_RUN, Outcome, Parameters, Tick
 from mpiaco.team import Team
 
 
@@ -128,7 +128,7 @@ class Caller(OutsideSolver):
 
     def run(self, parameters: Parameters, seed: int, team: Team, tick: Tick) -> Outcome:
         if team.rank:
-            return Outcome.failed("only the first rank of a team runs it", 0.0)
+            return NOT_RUN
         self._host = self._host or _hosts.setdefault(self.packed.token, _Host(self.packed))
         return attempt(functools.partial(self._host.call, self, parameters, seed, tick))
 

@@ -211,6 +211,11 @@ class Instance:
         counts = Counter(map(str.casefold, exact))
         return {n.casefold(): i for n, i in exact.items() if counts[n.casefold()] == 1} | exact
 
+    @property
+    def geographic(self) -> bool:
+        """Whether `display` is in degrees east and north."""
+        return self.metric in ("GEO", "GREAT_CIRCLE")
+
     @cached_property
     def complete(self) -> bool:
         """Whether there is an edge from every city to every other."""

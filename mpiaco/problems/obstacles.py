@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.errors import InputError
+from mpiaco.words import first_few
 
 if TYPE_CHECKING:
     from mpiaco.problems.instance import Instance
@@ -21,8 +22,7 @@ def check_passable(instance: "Instance") -> None:
     def named(cities: Iterable[int]) -> str:
         names = [instance.city(int(city)) for city in cities if city < instance.size]
         prefix = "" if instance.names else "city " if len(names) == 1 else "cities "
-        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-        return prefix + ", ".join(names[:5]) + more
+        return prefix + first_few(names)
 
     edges = instance.distances() < np.inf
     np.fill_diagonal(edges, False)

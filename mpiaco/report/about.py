@@ -10,7 +10,6 @@ from mpiaco.report.blocks import Block, Facts, Section, Table
 from mpiaco.report.formats import number
 from mpiaco.study.store import Study
 
-_MOST_NAMES = 5
 _LONGEST_MESSAGE = 300
 
 
@@ -35,8 +34,7 @@ def subtitle(study: Study) -> str:
 def about(study: Study) -> Section:
     facts = {"Study file": study.path.name}
     if names := [each.name for each in study.instances]:
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        facts["Instances" if names[1:] else "Instance"] = ", ".join(names[:_MOST_NAMES]) + more
+        facts["Instances" if names[1:] else "Instance"] = words.first_few(names)
     for name, stage in study.stages.items():
         facts[f"Stage {name}"] = ", ".join(
             f"{key.replace('_', ' ')} {number(value, 10)}"

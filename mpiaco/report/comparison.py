@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mpiaco.comparing.comparison import Comparison, Contest
 from mpiaco.outcomes import Outcomes
 from mpiaco.report.style import BLUE, COLOURS, GREY, INK, label, new_figure
+from mpiaco.stats.runtime import best_so_far
 
 MOST_PANELS = 6
 _MOST_CONTRASTS = 30
@@ -99,9 +100,8 @@ def _draw_differences(axes: Axes, comparison: Comparison) -> None:
 def _quartiles(runs: Outcomes) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Evaluation counts from a hundredth of the budget, and 3 x counts costs."""
     last = max(int(runs.evaluations.max()), 2)
-    steps, traces = np.geomspace(max(last / 100, 1), last, 200), []
-    for run in range(min(len(runs), _MOST_TRACES)):
-        at, to = runs.improvements(run)
-        traces.append(np.append(np.inf, to)[np.searchsorted(at, steps, side="right")])
+    steps, drawn = np.geomspace(max(last / 100, 1), last, 200), runs.select(slice(_MOST_TRACES))
+    at, to = drawn.improved_at, drawn.improved_to
+    traces = best_so_far(at.values, to.values, at.offsets, steps.astype(np.int64))
     quartiles = np.quantile(traces, [0.25, 0.5, 0.75], axis=0, method="nearest")
     return steps, np.where(np.isfinite(quartiles), quartiles, np.nan)

@@ -13,7 +13,6 @@ from mpiaco.colony.goal import KnownTours
 from mpiaco.colony.settings import strongest
 from mpiaco.colony.solver import Colony
 from mpiaco.errors import InputError
-from mpiaco.outcomes import Outcomes
 from mpiaco.problems import Instance
 from mpiaco.problems.tours import read_tour
 from mpiaco.runs import Solver
@@ -148,15 +147,13 @@ def _from_given_tour(setup: Setup, given: GivenTour) -> Known:
 def _search(instance: Instance, job: Job) -> list[NDArray[np.int32]]:
     """The best routes of a few strong runs. Their seed is fixed, so all studies share a target."""
     solver, tuples = Colony(instance, stop_at=instance.optimum), {0: strongest(instance, {})}
-    found: list[Outcomes] = []
     count = max(1, min(_SEARCHES, _SEARCHED_CITIES // instance.size))
     if solver.predicted_seconds(tuples[0]) > _LONG_SECONDS:
         logging.getLogger("mpiaco").info(
             "Seeking the shortest tour first, for the hazard estimator; --optimal-tour saves this."
         )
     plan = Plan("search", [instance], [solver], tuples, count, DEFAULT_SEED)
-    run_unstored(plan, replace(job, ranks_per_colony=None), found.append)
-    runs = Outcomes.concatenate(found).sorted()
+    runs = run_unstored(plan, replace(job, ranks_per_colony=None)).outcomes
     return [
         runs.solution(row)
         for row in np.argsort(runs.cost, kind="stable")

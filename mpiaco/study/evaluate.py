@@ -4,19 +4,17 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from mpiaco import words
 from mpiaco.errors import InputError
 from mpiaco.stats.counting import TAIL, Estimate, count_hits, counted_after_selection, meets
 from mpiaco.stats.hazard import best_estimate
-from mpiaco.study.checks import MOST_RUNS, check_choice, check_seed_and_target
+from mpiaco.study.checks import MOST_RUNS, check_choice, check_counts, check_seed_and_target
 from mpiaco.study.evaluation import Evaluation, Resampling, Success, TupleEvaluation
 from mpiaco.study.evidence import Evidence, from_study, from_table
 from mpiaco.study.known import Target, fixed_target
 from mpiaco.study.location import Source
 from mpiaco.study.precision import error, runs_for_precision
-from mpiaco.study.protocol import DEFAULT_SEED, PRESETS
+from mpiaco.study.protocol import PRESETS, chosen_seed
 from mpiaco.study.sample import Sample
 from mpiaco.study.store import Study
 from mpiaco.study.winner import choose_target, rank_tuples
@@ -52,17 +50,14 @@ def evaluate(
         raise InputError(f"give either --study {study} or --costs {costs}, not both")
 
     evidence = from_study(instance, study) if costs is None else from_table(instance, costs)
-    resampling = Resampling(int(bootstrap), int(k), DEFAULT_SEED if seed is None else int(seed))
+    resampling = Resampling(int(bootstrap), int(k), chosen_seed(seed))
     given = evidence.target if target is None else target
     return _judge(evidence, given, preset or evidence.preset, resampling)
 
 
 def check_resampling(bootstrap: int, k: int) -> None:
-    for name, value, least, most in [("bootstrap", bootstrap, 0, MOST_DRAWS), ("k", k, 1, MOST_K)]:
-        if not (isinstance(value, int | np.integer) and least <= value <= most):
-            raise InputError(
-                f"--{name} must be a whole number from {least} to {most:,}, not {value!r}"
-            )
+    check_counts(0, MOST_DRAWS, bootstrap=bootstrap)
+    check_counts(1, MOST_K, k=k)
 
 
 def _judge(

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from mpiaco import parallel
-from mpiaco.outcomes import Outcomes
 from mpiaco.runs import Parameters, Solver
 from mpiaco.study.collect import GivenTour, knowing, known_for
 from mpiaco.study.effort import Confirming
@@ -144,13 +143,10 @@ def _trial(plan: Plan, budgets: tuple[str, ...], job: Job) -> tuple[Pace, int]:
     tuples = {i: _cut_short(parameters, budgets, solver) for i, parameters in enumerate(spread)}
     seconds = statistics.fmean(map(solver.predicted_seconds, tuples.values()))
     runs = max(1, min(int(_SHORTEST / max(seconds, 1e-6)), 50))
-    found: list[Outcomes] = []
-    run_unstored(
-        replace(plan, tuples=tuples, runs=runs), replace(job, ranks_per_colony=1), found.append
-    )
+    trial = replace(plan, tuples=tuples, runs=runs)
+    samples = samples_by_tuple(run_unstored(trial, replace(job, ranks_per_colony=1)).outcomes)
     world = parallel.world()
     crowding = max(1.0, min(world.size, tried * runs) / world.cores)  # ranks that take turns
-    samples = samples_by_tuple(Outcomes.concatenate(found).sorted())
     order = sorted(samples, key=lambda index: samples[index].mean)
 
     def pace(indices: list[int]) -> float:

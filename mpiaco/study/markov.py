@@ -10,10 +10,10 @@ from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import collective
 from mpiaco.study.checks import check_choice, check_counts, check_seed_and_target
-from mpiaco.study.protocol import DEFAULT_SEED
+from mpiaco.study.protocol import chosen_seed
 from mpiaco.study.setup import given_options
 from mpiaco.study.stage import Job, Plan, Progress, missing_runs, run_stage, run_unstored
-from mpiaco.study.store import Study, Writer, claim_study
+from mpiaco.study.store import Study, claim_study
 from mpiaco.trap.chain import Chain, Exact, check_horizon, solve_chain
 from mpiaco.trap.model import Trap
 from mpiaco.trap.options import FATES, SWEEPS
@@ -125,10 +125,11 @@ def markov(
                 [Simulator()],
                 dict(enumerate(each.as_parameters() for each in traps)),
                 -(-trials // block_size(trap)),
-                DEFAULT_SEED if seed is None else int(seed),
+                chosen_seed(seed),
                 notes={"trials": trials, "exact": bool(exact)},
             )
-            blocks, spent = _simulate(writer, plan, Job(overwrite, 1, progress))
+            job = Job(overwrite, 1, progress)
+            blocks, spent = run_stage(writer, plan, job) if writer else run_unstored(plan, job)
             points += _points(traps, blocks, plan.notes, progress)
             seconds += spent
     swept = Sweep(sweep, points[1:]) if sweep else None
@@ -157,14 +158,6 @@ def _swept(
     if not 1 <= len(chosen) <= MOST_VALUES:
         raise InputError(f"--values takes 1 to {MOST_VALUES:,} numbers, not {len(chosen):,}")
     return {f"{STAGE}_{sweep}": [Trap.of(**{**vars(trap), sweep: value}) for value in chosen]}
-
-
-def _simulate(writer: Writer | None, plan: Plan, job: Job) -> tuple[Outcomes, float]:
-    if writer:
-        return run_stage(writer, plan, job)
-    received: list[Outcomes] = []
-    seconds = run_unstored(plan, job, received.append)
-    return Outcomes.concatenate(received), seconds
 
 
 def _points(

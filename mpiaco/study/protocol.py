@@ -13,6 +13,10 @@ DEFAULT_PRECISION = 0.2
 RANKINGS = ("success", "mean", "median", "min")
 
 
+def chosen_seed(seed: int | None) -> int:
+    return DEFAULT_SEED if seed is None else int(seed)
+
+
 class Effort(NamedTuple):
     """A number of runs a tuple: those that fit in `seconds` of one core, within limits."""
 

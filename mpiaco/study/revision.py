@@ -19,7 +19,7 @@ from mpiaco.problems import Opaque, Problem
 from mpiaco.study.checks import MOST_RUNS
 from mpiaco.study.store import Stage, Study, Writer
 
-_SPARE = "spare_"
+SPARE = "spare_"
 
 _log = logging.getLogger("mpiaco")
 
@@ -32,7 +32,7 @@ def revise(
     Stored runs contradict it if their instances, their tuples or any `binding` setting differ.
     """
     _clear_contradictions(study, stage, instances, binding, overwrite)
-    name, spare = stage.name, _SPARE + stage.name
+    name, spare = stage.name, SPARE + stage.name
     stored = study.stages.get(name)
     if stored is None or (stored.settings, stored.tuples) != (stage.settings, stage.tuples):
         for follower in reversed(_with_followers(study, name)[1:]):
@@ -65,6 +65,21 @@ def instance_change(study: Study, instances: Sequence[Problem]) -> str | None:
     return f"the instance was {old}, now {new}" + (" with other data or ends" if old == new else "")
 
 
+def check_discarding(study: Study, changes: list[str], stages: list[str], overwrite: bool) -> None:
+    """Refuse changes that would cost the runs of these stages, unless told to overwrite."""
+    lost = dict.fromkeys(n.removeprefix(SPARE) for n in stages if len(study.outcomes(n)))
+    if lost and not overwrite:
+        raise InputError(
+            f"{study.path} was made with other settings: {'; '.join(dict.fromkeys(changes))}. "
+            f"Name another --study, or give --overwrite to discard its runs of {', '.join(lost)}"
+        )
+
+
+def changed(name: str, before: object, now: object) -> str:
+    old, new = ("not set" if value is None else value for value in (before, now))
+    return f"{name} was {old}, now {new}"
+
+
 def _clear_contradictions(
     study: Writer, stage: Stage, instances: Sequence[Problem], binding: list[str], overwrite: bool
 ) -> None:
@@ -74,12 +89,7 @@ def _clear_contradictions(
         own = _stored(study, [stage.name])
         changes = [text for name in own for text in _changes(study.stages[name], stage, binding)]
         outdated = _stored(study, _with_followers(study, stage.name)) if changes else []
-    lost = dict.fromkeys(n.removeprefix(_SPARE) for n in outdated if len(study.outcomes(n)))
-    if lost and not overwrite:
-        raise InputError(
-            f"{study.path} was made with other settings: {'; '.join(dict.fromkeys(changes))}. "
-            f"Name another --study, or give --overwrite to discard its runs of {', '.join(lost)}"
-        )
+    check_discarding(study, changes, outdated, overwrite)
     for name in reversed(outdated):
         study.drop_stage(name)
     if other_instances or not study.instances:
@@ -100,25 +110,19 @@ def _changes(stored: Stage, stage: Stage, binding: list[str]) -> Iterator[str]:
 
 
 def _differences(before: Mapping[str, Any], now: Mapping[str, Any], names: list[str]) -> list[str]:
-    def words(value: object) -> object:
-        return "not set" if value is None else value
-
-    return [
-        f"{name} was {words(before.get(name))}, now {words(now.get(name))}"
-        for name in names
-        if before.get(name) != now.get(name)
-    ]
+    pairs = ((name, before.get(name), now.get(name)) for name in names)
+    return [changed(name, old, new) for name, old, new in pairs if old != new]
 
 
 def _stored(study: Study, names: list[str]) -> list[str]:
     """Those of the stages, and of their spares, that the study holds."""
-    return [each for name in names for each in (name, _SPARE + name) if each in study.stages]
+    return [each for name in names for each in (name, SPARE + name) if each in study.stages]
 
 
 def _with_followers(study: Study, name: str) -> list[str]:
     """The stage, then all that depend on it, set aside or not."""
     direct = dict.fromkeys(
-        stage.name.removeprefix(_SPARE)
+        stage.name.removeprefix(SPARE)
         for stage in study.stages.values()
         if stage.settings.get("follows") == name
     )
@@ -130,7 +134,7 @@ def _wanted(outcomes: Outcomes, stage: Stage) -> NDArray[np.bool_]:
 
 
 def _set_aside(study: Writer, name: str) -> None:
-    stage, spare = study.stages[name], _SPARE + name
+    stage, spare = study.stages[name], SPARE + name
     earlier = study.stages[spare].tuples if spare in study.stages else {}
     study.put_stage(Stage(spare, stage.settings, {**earlier, **stage.tuples}))
     _add(study, spare, study.outcomes(name))

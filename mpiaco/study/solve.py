@@ -26,7 +26,7 @@ from mpiaco.study.checks import check_counts, check_output, check_seed_and_targe
 from mpiaco.study.location import default_instance, opening
 from mpiaco.study.methods import Method, method_for
 from mpiaco.study.outside import Prepared, SolverSource
-from mpiaco.study.protocol import DEFAULT_SEED
+from mpiaco.study.protocol import chosen_seed
 from mpiaco.study.score import Score
 from mpiaco.study.setup import given_options, overlay
 from mpiaco.study.stage import Job, Plan, Progress, run_stage, run_unstored
@@ -150,7 +150,7 @@ def solve(
             [method.solver(stop_at=_with_slack(target))],
             {0: parameters},
             int(runs or 1),
-            DEFAULT_SEED if seed is None else int(seed),
+            chosen_seed(seed),
             binding={"target": target, "solver": method.identity},
         )
         outcomes, seconds, stop = _search(writer, plan, job)
@@ -202,16 +202,15 @@ def _with_slack(target: float | None) -> float | None:
 def _search(writer: Writer | None, plan: Plan, job: Job) -> tuple[Outcomes, float, Stopped | None]:
     """The runs that finished, the search seconds, and what stopped the search if anything did."""
     received: list[Outcomes] = []
-    started, stop = time.perf_counter(), None
+    started = time.perf_counter()
     try:
-        if writer:
-            return *run_stage(writer, plan, job), None
-        seconds = run_unstored(plan, job, received.append)
-    except Stopped as error:
-        seconds, stop = time.perf_counter() - started, error
+        finished = run_stage(writer, plan, job) if writer else run_unstored(plan, job, received)
+    except Stopped as stop:
+        seconds = time.perf_counter() - started
         if writer and plan.name in writer.stages:
             received.append(writer.outcomes(plan.name))
-    return Outcomes.concatenate(received).sorted(), seconds, stop
+        return Outcomes.concatenate(received).sorted(), seconds, stop
+    return *finished, None
 
 
 def _best(outcomes: Outcomes, cut_short: list[Outcome]) -> tuple[float, NDArray[np.int32]]:
@@ -225,17 +224,14 @@ def _best(outcomes: Outcomes, cut_short: list[Outcome]) -> tuple[float, NDArray[
 def _as_route(result: Solution, instance: Instance, chart: bool) -> Solution:
     """The result with its tour turned to begin at the start, and with what shows it to people."""
     first = 0 if instance.open else int((result.solution == (instance.start or 0)).argmax())
-    on_globe, drawn = instance.metric == "GREAT_CIRCLE", None
-    if chart:
-        geographic = on_globe or instance.metric == "GEO"
-        drawn = Chart(positions(instance), geographic, instance.display is None)
+    estimated = instance.display is None
     return replace(
         result,
         solution=np.roll(result.solution, -first),
         open=instance.open,
-        unit="km" if on_globe else None,
+        unit="km" if instance.metric == "GREAT_CIRCLE" else None,
         names=instance.names,
-        chart=drawn,
+        chart=Chart(positions(instance), instance.geographic, estimated) if chart else None,
     )
 
 

@@ -98,9 +98,11 @@ def run_stage(study: Writer, plan: Plan, job: Job) -> Finished:
     return Finished(study.outcomes(plan.name), seconds)
 
 
-def run_unstored(plan: Plan, job: Job, receive: Callable[[Outcomes], None]) -> float:
-    """Make all of the plan's runs with no study, and return the search seconds."""
-    return _make(_missing(plan, Outcomes.empty()), plan, job, receive)
+def run_unstored(plan: Plan, job: Job, received: list[Outcomes] | None = None) -> Finished:
+    """Make all of the plan's runs with no study. `received` keeps those made before a signal."""
+    received = [] if received is None else received
+    seconds = _make(_missing(plan, Outcomes.empty()), plan, job, received.append)
+    return Finished(Outcomes.concatenate(received).sorted(), seconds)
 
 
 def missing_runs(study: Study, name: str) -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mpiaco.study.location import Source, default_study
+from mpiaco.study.revision import SPARE
 from mpiaco.study.store import Holder, Tally, holder_of, read_tallies
 
 
@@ -35,5 +36,5 @@ def status(instance: Source | None = None, *, study: str | Path | None = None) -
     path = default_study(instance) if study is None else Path(study)
     job = holder_of(path)
     tallies = {} if job and not path.exists() else read_tallies(path)
-    asked_for = {name: each for name, each in tallies.items() if not name.startswith("spare_")}
+    asked_for = {name: each for name, each in tallies.items() if not name.startswith(SPARE)}
     return Status(path, job, asked_for)

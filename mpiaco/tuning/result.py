@@ -16,7 +16,7 @@ from mpiaco.tuning.clustering import MOST_CLUSTERS, Quality, quality
 from mpiaco.tuning.cube import Floats
 from mpiaco.tuning.objective import MISS_PENALTY, Objective, Results, gaps
 from mpiaco.tuning.stages import STAGES
-from mpiaco.words import counted, number
+from mpiaco.words import counted, first_few, number
 
 _ENOUGH_INSTANCES = 5
 """With fewer, an interval speaks of just those instances, and not of others like them."""
@@ -325,9 +325,9 @@ def _notes(study: Study, runs: Outcomes, best: Floats) -> list[str]:
             "Give --test or --hold-out."
         )
     if seen := [row["name"] for row in tests if row["seen"]]:
-        notes.append(f"Not held out, being a training instance too: {_some(seen)}.")
+        notes.append(f"Not held out, being a training instance too: {first_few(seen)}.")
     if unlike := [row["name"] for row in tests if row["unlike"]]:
-        notes.append(f"Unlike any training instance: {_some(unlike)}.")
+        notes.append(f"Unlike any training instance: {first_few(unlike)}.")
     if unknown := sum(row["optimum"] != best[row["position"]] for row in rows):
         notes.append(
             f"For {unknown:,} of the {counted(len(rows), 'instance')}, gaps are from the best cost "
@@ -349,7 +349,3 @@ def _notes(study: Study, runs: Outcomes, best: Floats) -> list[str]:
             "Give runs a smaller budget, or use --objective time."
         )
     return notes
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)

@@ -14,6 +14,7 @@ from mpiaco.outcomes import Outcomes
 from mpiaco.problems import Problem
 from mpiaco.runs import Batch, Parameters, Solver
 from mpiaco.study.failures import Gate
+from mpiaco.study.revision import changed, check_discarding
 from mpiaco.study.stage import Job
 from mpiaco.study.store import Stage, Writer
 from mpiaco.tuning.objective import Results
@@ -62,11 +63,7 @@ def bind(
     elif own:
         changes = [_change(n, stored.get(n), v) for n, v in settings.items() if stored.get(n) != v]
     if changes:
-        if (lost := [name for name in outdated if len(study.outcomes(name))]) and not overwrite:
-            raise InputError(
-                f"{study.path} was made with other settings: {'; '.join(changes)}. Name another "
-                f"--study, or give --overwrite to discard its runs of {', '.join(lost)}"
-            )
+        check_discarding(study, changes, outdated, overwrite)
         for name in outdated:
             study.drop_stage(name)
         held = []
@@ -102,8 +99,7 @@ def _change(name: str, before: Any, now: Any) -> str:
         return ", ".join(_change(each, before.get(each), now.get(each)) for each in names)
     if isinstance(now, list):
         return f"the {name} changed"
-    old, new = ("not set" if value is None else value for value in (before, now))
-    return f"{name} was {old}, now {new}"
+    return changed(name, before, now)
 
 
 class Runner:

@@ -17,7 +17,7 @@ from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_choice, check_counts, check_output, check_seed_and_target
 from mpiaco.study.location import default_path
 from mpiaco.study.outside import Prepared, SolverSource, files_of
-from mpiaco.study.protocol import DEFAULT_INSTANCE, DEFAULT_SEED
+from mpiaco.study.protocol import DEFAULT_INSTANCE, chosen_seed
 from mpiaco.study.setup import given_options
 from mpiaco.study.spacefile import SpaceSource
 from mpiaco.study.stage import Job, Progress
@@ -92,7 +92,7 @@ def tune(
     check_counts(LEAST_BUDGET, MOST_BUDGET, budget=budget)
     check_counts(2, check.RUNS_AN_INSTANCE, check_runs=check_runs)
     check_counts(4, width=width)
-    seed, options = DEFAULT_SEED if seed is None else int(seed), given_options(fixed)
+    seed, options = chosen_seed(seed), given_options(fixed)
     instances, test = listed(instances) or [DEFAULT_INSTANCE] * (solver is None), listed(test)
     others = [space, optima, labels, study, *files_of(solver)]
     train, tests = gather(instances, test, solver is not None, others, (start, end, open))

@@ -105,7 +105,7 @@ def outside(command: Command) -> Command:
 
     option = sections.option_in(sections.OUTSIDE)
 
-    def file(name: str, help: str) -> Callable[[Command], Command]:
+    def its_file(name: str, help: str) -> Callable[[Command], Command]:
         return option(name, type=FILE, metavar="FILE", help=help)
 
     return together(
@@ -115,9 +115,9 @@ def outside(command: Command) -> Command:
             metavar="COMMAND",
             help="Study this program, an irace target-runner, in place of our colonies.",
         ),
-        file("--parameters", "The solver's parameters: irace's parameters.txt, or CSV."),
-        file("--forbidden", "Combinations never to run, as in irace's forbidden.txt."),
-        file("--default", "The solver's default configuration, as in irace's default.txt."),
+        its_file("--parameters", "The solver's parameters: irace's parameters.txt, or CSV."),
+        its_file("--forbidden", "Combinations never to run, as in irace's forbidden.txt."),
+        its_file("--default", "The solver's default configuration, as in irace's default.txt."),
         option(
             "--set",
             "settings",
@@ -127,6 +127,10 @@ def outside(command: Command) -> Command:
         ),
         option("--timeout", type=float, metavar="SECONDS", help="End a longer run, as a failure."),
     )(gathered)
+
+
+def file(name: str, help: str, **more: Any) -> Callable[[Command], Command]:
+    return click.option(name, type=FILE, metavar="FILE", help=help, **more)
 
 
 def count(name: str, help: str) -> Callable[[Command], Command]:

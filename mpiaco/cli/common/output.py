@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -43,6 +44,10 @@ def show(result: Shown, as_json: bool, describe: Callable[[Shown], None]) -> Non
 def say(text: str = "") -> None:
     """Print a line of a result."""
     print(_printable(text), flush=True)
+
+
+def paragraph(text: str) -> None:
+    say("\n" + textwrap.fill(text, 100, break_on_hyphens=False))
 
 
 def note(text: str) -> None:

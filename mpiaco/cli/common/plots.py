@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-import click
-
-from mpiaco.cli.common.options import FILE, Command
+from mpiaco.cli.common.options import Command, file
 from mpiaco.parallel import collective
 from mpiaco.report.formats import figure_format
 
 
 def plot(help: str) -> Command:
-    return click.option("--plot", type=FILE, metavar="FILE", help=f"{help} (png, pdf or svg).")
+    return file("--plot", f"{help} (png, pdf or svg).")
 
 
 @collective

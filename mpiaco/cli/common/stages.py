@@ -5,11 +5,9 @@ import click
 from mpiaco.cli.common import options
 from mpiaco.study.protocol import RANKINGS
 
-optimal_tour = click.option(
+optimal_tour = options.file(
     "--optimal-tour",
-    type=options.FILE,
-    metavar="FILE",
-    help="A tour that meets the target, for the hazard estimator.  [default: embedded, or sought]",
+    "A tour that meets the target, for the hazard estimator.  [default: embedded, or sought]",
 )
 
 exploring = options.together(
@@ -19,12 +17,7 @@ exploring = options.together(
         help="saltelli, sobol, lhs, random or grid.  [default: saltelli]",
     ),
     options.count("--samples", "Saltelli's N, and otherwise the number of tuples."),
-    click.option(
-        "--space",
-        type=options.FILE,
-        metavar="FILE",
-        help="The ranges to sample.  [default: the paper's]",
-    ),
+    options.file("--space", "The ranges to sample.  [default: the paper's]"),
     options.tuples,
     click.option(
         "--rank-by",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mpiaco.colony.qap.settings import resolve
 from mpiaco.problems import Qap
-from mpiaco.runs import Outcome, Parameters, Tick
+from mpiaco.runs import NOT_RUN, Outcome, Parameters, Tick
 from mpiaco.team import Team
 
 
@@ -44,6 +44,6 @@ class QapColony:
         from mpiaco.colony.qap import run
 
         if team.rank:
-            return Outcome.failed("only the first rank of a team runs it", 0.0)
+            return NOT_RUN
         settings = resolve(parameters, self.instance.size)
         return run.run(self.instance, settings, self.stop_at, seed, tick)

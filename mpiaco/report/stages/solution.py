@@ -18,7 +18,6 @@ from mpiaco.stats.counting import meets
 Order = NDArray[np.int32]
 
 _MOST_LISTED = 200
-_GEOGRAPHIC = ("GEO", "GREAT_CIRCLE")
 
 
 def solution(view: View) -> Section:
@@ -78,7 +77,7 @@ def _map(instance: Instance, tour: Order, optimal: Order | None) -> Figure:
         tour,
         names=instance.names,
         closed=not instance.open,
-        geographic=instance.metric in _GEOGRAPHIC,
+        geographic=instance.geographic,
         directed=not instance.symmetric,
     )
     return figure
