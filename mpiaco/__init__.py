@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mpiaco.report.eee import eee
     from mpiaco.report.export import export
     from mpiaco.report.report import write_report
+    from mpiaco.study.dimensions import Choice, Range
     from mpiaco.study.evaluate import evaluate
     from mpiaco.study.exploit import exploit
     from mpiaco.study.explore import explore
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from mpiaco.study.outside import Outside
     from mpiaco.study.score import score
     from mpiaco.study.solve import solve
-    from mpiaco.study.space import Choice, Range, Space
+    from mpiaco.study.space import Space
     from mpiaco.study.status import status
     from mpiaco.tuning.recommend import recommend
     from mpiaco.tuning.tune import tune
@@ -68,8 +69,8 @@ _HOMES = {
     "Outside": "mpiaco.study.outside",
     "score": "mpiaco.study.score",
     "solve": "mpiaco.study.solve",
-    "Choice": "mpiaco.study.space",
-    "Range": "mpiaco.study.space",
+    "Choice": "mpiaco.study.dimensions",
+    "Range": "mpiaco.study.dimensions",
     "Space": "mpiaco.study.space",
     "status": "mpiaco.study.status",
     "recommend": "mpiaco.tuning.recommend",

@@ -314,36 +314,6 @@ def check_size(cities: int, limit: int) -> None:
         raise InputError(f"{cities} cities are more than the limit of {limit:,}{kind}")
 
 
-def to_record(instance: Instance) -> dict[str, Any]:
-    """The instance as strings, numbers and arrays, for a study file. None is left out."""
-    values = {each.name: getattr(instance, each.name) for each in fields(instance)}
-    return {
-        name: value for name, value in values.items() if value is not None and name != "details"
-    }
-
-
-def from_record(record: Mapping[str, Any]) -> Instance:
-    """The instance that `to_record` described. Its optimum is the one that was recorded."""
-    name, metric, display = str(record["name"]), str(record["metric"]), record.get("display")
-    if metric == EXPLICIT:
-        instance = Instance.from_matrix(
-            record["matrix"], name, display, bool(record.get("own_units"))
-        )
-    else:
-        instance = Instance.from_coordinates(record["coordinates"], name, metric, display)
-    if "names" in record:
-        instance = instance.with_names(record["names"])
-    if "trails" in record:
-        instance = instance.with_trails(record["trails"])
-    instance = instance.with_ends(record.get("start"), record.get("end"), record.get("open", False))
-    optimum, tour = record.get("optimum"), record.get("optimal_tour")
-    return replace(
-        instance,
-        optimum=None if optimum is None else float(optimum),
-        optimal_tour=None if tour is None else instance.checked_tour(tour),
-    )
-
-
 def as_numbers(values: ArrayLike, what: str) -> NDArray[Any]:
     try:
         if np.ma.is_masked(values):

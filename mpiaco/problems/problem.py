@@ -1,14 +1,10 @@
 """Whatever a study can run on. Each kind has a name, a size, a fingerprint and an optimum."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mpiaco.problems import instance as tsp
 from mpiaco.problems.instance import Instance
 from mpiaco.problems.opaque import Opaque
 from mpiaco.problems.qap import Qap
@@ -32,21 +28,3 @@ def write_solution(path: str | Path, problem: Instance | Qap, solution: ArrayLik
         write_assignment(path, problem, solution)
     else:
         write_tour(path, problem, solution)
-
-
-def to_record(problem: Problem) -> dict[str, Any]:
-    """The problem as strings, numbers and arrays, for a study file."""
-    if isinstance(problem, Instance):
-        return tsp.to_record(problem)
-    return {"kind": "qap" if isinstance(problem, Qap) else "opaque", **asdict(problem)}
-
-
-def from_record(record: Mapping[str, Any]) -> Problem:
-    """The problem that `to_record` described. Its optimum is the one that was recorded."""
-    match record.get("kind"):
-        case "qap":
-            problem = Qap.from_matrices(record["flows"], record["distances"], record["name"])
-            return replace(problem, optimum=record["optimum"], proven=record["proven"])
-        case "opaque":
-            return Opaque(**{name: value for name, value in record.items() if name != "kind"})
-    return tsp.from_record(record)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mpiaco.errors import InputError
 from mpiaco.problems import known
+from mpiaco.problems.instance import as_numbers
 
 MAX_ITEMS = 2000
 _LARGEST = 1e50
@@ -67,10 +68,7 @@ def check_items(items: int) -> None:
 
 
 def _matrix(values: ArrayLike, what: str) -> NDArray[np.float64]:
-    try:
-        given = np.asarray(values, np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the {what} must be a regular array of numbers: {error}") from None
+    given = np.asarray(as_numbers(values, f"the {what}"), np.float64)
     if given.ndim != 2 or given.shape[0] != given.shape[1]:
         raise InputError(f"the {what} have the shape {given.shape}, which is not square")
     check_items(len(given))

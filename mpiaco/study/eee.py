@@ -11,9 +11,10 @@ from mpiaco.problems.sources import City, with_ends
 from mpiaco.runs import Value
 from mpiaco.study.checks import check_counts
 from mpiaco.study.collect import GivenTour
+from mpiaco.study.design import design
 from mpiaco.study.effort import Confirming
 from mpiaco.study.exploit import exploit
-from mpiaco.study.explore import design, explore
+from mpiaco.study.explore import explore
 from mpiaco.study.forecast import Counts, Forecast, forecast
 from mpiaco.study.location import Source, default_instance
 from mpiaco.study.outside import SolverSource

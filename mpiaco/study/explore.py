@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from mpiaco.problems.sources import City, with_ends
 from mpiaco.runs import Parameters, Value
 from mpiaco.study.checks import check_choice, check_counts, check_output
 from mpiaco.study.collect import GivenTour, knowing, known_for, solver_for
+from mpiaco.study.design import design
 from mpiaco.study.effort import announce, round_seconds
 from mpiaco.study.known import Known, fixed_target
 from mpiaco.study.location import Source, opening
@@ -20,15 +21,12 @@ from mpiaco.study.protocol import RANKINGS
 from mpiaco.study.ranking import Ranking, costs_by_tuple, rank_by_statistic, trials
 from mpiaco.study.revision import instance_change
 from mpiaco.study.sample import Chance, samples_by_tuple
-from mpiaco.study.samplers import SAMPLERS, sample, tuple_count
 from mpiaco.study.setup import (
     Setup,
     Tuples,
     given_options,
-    load_tuples,
     varied_names,
 )
-from mpiaco.study.space import Space
 from mpiaco.study.spacefile import SpaceSource
 from mpiaco.study.stage import Job, Progress, run_stage
 from mpiaco.study.store import Study
@@ -41,16 +39,6 @@ class Exploration(Ranking):
 
     def as_json(self) -> dict[str, Any]:
         return {**super().as_json(), "rank_by": self.rank_by}
-
-
-class Design(NamedTuple):
-    """The tuples that an exploration tries."""
-
-    own: Tuples
-    """With just the parameters that vary."""
-    complete: Tuples
-    notes: dict[str, Any]
-    """The settings that say how they were drawn."""
 
 
 @collective
@@ -114,27 +102,6 @@ def explore(
     return Exploration(problem.name, writer.path, ranked, varied, seconds, used, success, rank_by)
 
 
-def design(
-    setup: Setup,
-    sampler: str | None,
-    samples: int | None,
-    space: SpaceSource | None,
-    tuples: str | Path | Tuples | None,
-    explore_iterations: int | None,
-) -> Design:
-    check_counts(samples=samples, explore_iterations=explore_iterations)
-    check_choice("sampler", sampler, SAMPLERS)
-    if explore_iterations:
-        setup = setup.with_budget(explore_iterations)
-    if tuples is None:
-        own, notes = _sample(setup, sampler, samples, space)
-    elif (sampler, samples, space) == (None, None, None):
-        own, notes = load_tuples(tuples, setup.colony, setup.method.types), {}
-    else:
-        raise InputError("--tuples takes the place of --sampler, --samples and --space")
-    return Design(own, setup.complete(own, setup.protocol.explore_shorter), notes)
-
-
 def stored_settings(study: Study, setup: Setup, *stages: str) -> list[dict[str, Any]]:
     """The settings of those of the stages that the study holds for this instance."""
     held = {} if instance_change(study, [setup.instance]) else study.stages
@@ -182,33 +149,3 @@ def best_explored(study: Study, count: int) -> dict[int, Parameters]:
         }
         for index in order[:count]
     }
-
-
-def _sample(
-    setup: Setup, sampler: str | None, samples: int | None, given: SpaceSource | None
-) -> tuple[Tuples, dict[str, Any]]:
-    """The tuples, and the settings that say how they were drawn."""
-    if (space := setup.space(given)) is None:
-        return {0: {}}, {}
-    sampler = sampler or setup.protocol.sampler
-    samples = int(samples or _affordable_samples(setup, space, sampler))
-    notes = {"sampler": sampler, "samples": samples, "space": space.to_record()}
-    tuples = space.settled(sample(space, sampler, samples, setup.seed))
-    return distinct(tuples) if sampler == "grid" else tuples, notes
-
-
-def _affordable_samples(setup: Setup, space: Space, sampler: str) -> int:
-    *larger, least = setup.protocol.samples(sampler)
-    if not larger:
-        return least
-    some = space.settled(sample(space, "random", 32, setup.seed))
-    try:
-        seconds = round_seconds(setup.solver(), setup.complete(some)) / max(len(some), 1)
-    except InputError:  # The design's own tuples will say what is wrong, by their numbers.
-        return least
-    effort = setup.protocol.explore
-    counted_as = "random" if sampler == "grid" else sampler  # A grid has at most so many tuples.
-    for samples in larger:
-        if tuple_count(space, counted_as, samples) * effort.least * seconds <= effort.seconds:
-            return samples
-    return least

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from mpiaco import parallel
 from mpiaco.runs import Parameters, Solver
 from mpiaco.study.collect import GivenTour, knowing, known_for
+from mpiaco.study.design import Design
 from mpiaco.study.effort import Confirming
-from mpiaco.study.explore import Design
 from mpiaco.study.protocol import Effort
 from mpiaco.study.sample import samples_by_tuple
 from mpiaco.study.setup import Setup, Tuples

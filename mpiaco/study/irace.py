@@ -12,8 +12,9 @@ from typing import Any
 from mpiaco.errors import InputError
 from mpiaco.files import read_text
 from mpiaco.runs import Value
+from mpiaco.study.dimensions import Choice, Dimension, Range
 from mpiaco.study.expressions import as_number, parse
-from mpiaco.study.space import MAX_DIMENSIONS, Choice, Dimension, Range, Space
+from mpiaco.study.space import MAX_DIMENSIONS, Space
 from mpiaco.tables import quoted
 
 _QUOTED = r""""[^"]*"|'[^']*'"""

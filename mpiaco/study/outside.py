@@ -18,9 +18,10 @@ import numpy as np
 from mpiaco.errors import InputError
 from mpiaco.problems import Opaque, Problem
 from mpiaco.runs import Parameters, Solver, Value
+from mpiaco.study.dimensions import Choice, Dimension, Range
 from mpiaco.study.expressions import as_number
 from mpiaco.study.irace import read_configuration, with_forbidden
-from mpiaco.study.space import Choice, Dimension, Range, Space
+from mpiaco.study.space import Space
 from mpiaco.study.spacefile import SpaceSource, load_space
 from mpiaco.tables import fold, quoted
 

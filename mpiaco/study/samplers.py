@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from mpiaco.errors import InputError
 from mpiaco.runs import Parameters
-from mpiaco.study.space import Choice, Space
+from mpiaco.study.dimensions import Choice
+from mpiaco.study.space import Space
 from mpiaco.study.tuples import MAX_TUPLES
 
 

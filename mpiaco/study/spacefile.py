@@ -8,9 +8,10 @@ from typing import Any
 
 from mpiaco.errors import InputError
 from mpiaco.runs import Value
+from mpiaco.study.dimensions import Choice, Dimension, Range
 from mpiaco.study.expressions import parse
 from mpiaco.study.irace import is_irace, read_parameters
-from mpiaco.study.space import MAX_DIMENSIONS, Choice, Dimension, Range, Space
+from mpiaco.study.space import MAX_DIMENSIONS, Space
 from mpiaco.study.tuples import REMARKS, Type, Types, parse_values
 from mpiaco.tables import Column, Table, fold, quoted, read_table
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.runs import Parameters
-from mpiaco.study.space import Choice, Space
+from mpiaco.study.dimensions import Choice
+from mpiaco.study.space import Space
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]

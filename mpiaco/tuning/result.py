@@ -11,11 +11,11 @@ from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
 from mpiaco.runs import Parameters
 from mpiaco.study.store import Study
+from mpiaco.tuning.binding import STAGES
 from mpiaco.tuning.check import RUNS_AN_INSTANCE
 from mpiaco.tuning.clustering import MOST_CLUSTERS, Quality, quality
 from mpiaco.tuning.cube import Floats
 from mpiaco.tuning.objective import MISS_PENALTY, Objective, Results, gaps
-from mpiaco.tuning.stages import STAGES
 from mpiaco.words import counted, first_few, number
 
 _ENOUGH_INSTANCES = 5

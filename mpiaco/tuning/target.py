@@ -11,10 +11,11 @@ import numpy as np
 from mpiaco.errors import InputError
 from mpiaco.problems import Problem, is_proven
 from mpiaco.runs import Parameters, Solver, Value
+from mpiaco.study.dimensions import Choice, Dimension, Range
 from mpiaco.study.methods import Method, method_for
 from mpiaco.study.outside import Prepared
 from mpiaco.study.setup import refuse_clash
-from mpiaco.study.space import Choice, Dimension, Range, Space
+from mpiaco.study.space import Space
 from mpiaco.study.spacefile import SpaceSource, load_space
 
 _MOST_TOURS_ACROSS_ALGORITHMS = 1000

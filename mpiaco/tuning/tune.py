@@ -24,6 +24,7 @@ from mpiaco.study.stage import Job, Progress
 from mpiaco.study.store import claim_study
 from mpiaco.study.tuples import write_tuples
 from mpiaco.tuning import check, clustering, probing
+from mpiaco.tuning.binding import bind
 from mpiaco.tuning.features import matrix, structure
 from mpiaco.tuning.heats import MOST_BUDGET, Heat, run_heats, shares
 from mpiaco.tuning.instances import (
@@ -39,7 +40,7 @@ from mpiaco.tuning.instances import (
 from mpiaco.tuning.objective import OBJECTIVES, Objective
 from mpiaco.tuning.race import LEAST_BUDGET
 from mpiaco.tuning.result import Tuning, stored_tuning
-from mpiaco.tuning.stages import Runner, bind
+from mpiaco.tuning.stages import Runner
 from mpiaco.tuning.target import Target
 
 MODES = ("single", "instance", "cluster")

@@ -10,9 +10,9 @@ import pytest
 import mpiaco
 from mpiaco import InputError
 from mpiaco.stats.counting import counted
+from mpiaco.study.design import design
 from mpiaco.study.eee import eee
 from mpiaco.study.effort import Confirming, announce, round_seconds
-from mpiaco.study.explore import design
 from mpiaco.study.precision import error, runs_for_precision
 from mpiaco.study.protocol import DEFAULT
 from mpiaco.study.sample import Sample

@@ -6,8 +6,9 @@ import pytest
 
 from mpiaco.errors import InputError
 from mpiaco.outside.command import arguments
+from mpiaco.study.dimensions import Choice, Range
 from mpiaco.study.outside import Outside, Prepared
-from mpiaco.study.space import Choice, Range, Space
+from mpiaco.study.space import Space
 from mpiaco.study.spacefile import load_space
 
 FILE = """# name switch type domain condition

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from mpiaco.errors import InputError
-from mpiaco.study.space import Choice, Range, Space
+from mpiaco.study.dimensions import Choice, Range
+from mpiaco.study.space import Space
 from mpiaco.study.spacefile import read_space
 
 TYPES = {"alpha": float, "ants": int, "algorithm": ("as", "mmas"), "candidates": int}
