@@ -196,11 +196,10 @@ def write_table(
 
     `for_spreadsheets` adds the byte order mark without which Excel garbles names such as Åby.
     """
+    encoding = "utf-8-sig" if for_spreadsheets else "utf-8"
     with (
         replace_atomically(path) as temporary,
-        temporary.open(
-            "w", encoding="utf-8-sig" if for_spreadsheets else "utf-8", newline=""
-        ) as file,
+        temporary.open("w", encoding=encoding, errors="replace", newline="") as file,
     ):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerows(map(inert, row) for row in itertools.chain([header], rows))

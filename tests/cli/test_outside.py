@@ -226,3 +226,14 @@ def test_a_real_program_is_tuned_and_evaluated(cli, runner):
 
     assert stored(stage="confirm").cost.tolist() == [size(dict="64KiB", **winner)] * 5
     assert size(dict="64KiB", **winner) < size(dict="64KiB") and found["success"]["p"] == 1
+
+
+def test_a_file_whose_name_is_not_utf_8_is_printed_and_reported(cli, runner):
+    runner(BOWL)
+    Path(name := "caf\udce9").touch()
+    solver = SOLVER.replace("i", name, 1)
+    assert (
+        "caf\\udce9: 2 runs" in cli(f"compare {solver} -c x=1 -c x=3 --runs 2 --study s.h5").stdout
+    )
+    assert cli("report --study s.h5").returncode == 0
+    assert "caf?" in Path("s-files/compare-configurations.csv").read_text()

@@ -15,7 +15,7 @@ from mpiaco.words import duration as duration
 from mpiaco.words import number as number
 
 _RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID")
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNLIMITED_WIDTH = 10_000
 
 
@@ -92,5 +92,8 @@ class _Notes(logging.Handler):
 
 
 def _printable(text: str) -> str:
-    """The text, with the characters that would command a terminal spelled out."""
+    """The text, with the characters that would command a terminal spelled out.
+
+    So are the bytes of a file's name that are not UTF-8, which could not be printed at all.
+    """
     return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
