@@ -26,7 +26,7 @@ _THREAD_COUNTS = (
 )
 # Not SLURM_NTASKS: a batch script has that, and may run one process.
 _LAUNCHED_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
-_LAUNCHED_RANKS = ("PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID")
+_LAUNCHED_RANKS = ("PMI_RANK", "PMIX_RANK", "PMI_ID", "PALS_RANKID")
 _ABORT_SECONDS = 5
 
 
@@ -51,6 +51,12 @@ class World:
 def limit_threads() -> None:
     """Give each rank one thread. This takes effect only before NumPy and numba are imported."""
     os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
+
+
+def is_leader() -> bool:
+    """Whether this is rank 0. It asks the launcher, so that `--help` need not start MPI."""
+    names = ("OMPI_COMM_WORLD_RANK", *_LAUNCHED_RANKS, "SLURM_PROCID")
+    return next((os.environ[name] for name in names if name in os.environ), "0") == "0"
 
 
 def loopback_only() -> dict[str, str]:

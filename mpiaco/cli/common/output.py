@@ -3,18 +3,17 @@
 import contextlib
 import json
 import logging
-import os
 import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
+from mpiaco.parallel.launch import is_leader
 from mpiaco.words import counted as counted
 from mpiaco.words import duration as duration
 from mpiaco.words import number as number
 
-_RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNLIMITED_WIDTH = 10_000
 
@@ -24,11 +23,6 @@ class Result(Protocol):
 
 
 Shown = TypeVar("Shown", bound=Result)
-
-
-def is_leader() -> bool:
-    """Whether this is rank 0. It asks the launcher, so that `--help` need not start MPI."""
-    return next((os.environ[name] for name in _RANK_VARIABLES if name in os.environ), "0") == "0"
 
 
 def show(result: Shown, as_json: bool, describe: Callable[[Shown], None]) -> None:
