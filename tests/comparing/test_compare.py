@@ -1,6 +1,7 @@
 import json
 import math
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import mpiaco
 from mpiaco.comparing.compare import compare
+from mpiaco.comparing.comparison import _notes
 from mpiaco.stats.comparison import contrasts
 from mpiaco.study.store import read_study
 from mpiaco.tuning.recommend import recommend
@@ -96,9 +98,13 @@ def test_a_budget_of_time_is_the_only_limit():
         assert entry.parameters.keys().isdisjoint(["iterations", "evaluations"])
 
 
-def test_an_iteration_that_outlasts_the_time_is_pointed_out():
-    found = compare("a280", ["as ants=5000", "as ants=1"], time=1e-4, runs=2)
-    assert any("times were not equal: on a280" in note for note in found.notes)
+@pytest.mark.parametrize(("seconds", "noted"), [(0.001, False), (0.0109, False), (0.012, True)])
+def test_an_iteration_that_outlasts_the_time_is_pointed_out(seconds, noted):
+    (contest,) = compare(town(1), ["as", "mmas"], time=0.01, runs=2).contests
+    first, second = contest.entries
+    contest.entries[:] = replace(first, seconds=0.01), replace(second, seconds=seconds)
+    notes = _notes([contest], {"runs": 2, "configurations": ["as", "mmas"], "solver": None})
+    assert any("times were not equal" in note for note in notes) == noted
 
 
 @pytest.mark.parametrize(

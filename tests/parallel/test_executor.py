@@ -59,7 +59,7 @@ def test_a_finished_run_arrives_during_the_next_and_progress_follows_predictions
             [Toy()], batches, received.append, progress=progress, interrupted=cut_short.append
         )
     assert_right(Outcomes.concatenate(received), batches[:1])
-    assert fractions[-1] == pytest.approx(0.75, abs=0.2)
+    assert 0.75 <= fractions[-1] < 1
     assert [outcome.finished for outcome in cut_short] == [False]
 
 
