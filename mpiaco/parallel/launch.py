@@ -36,8 +36,6 @@ class World:
 
     rank: int = 0
     size: int = 1
-    has_mpi: bool = False
-    """Whether an MPI library is installed. One process does not start it."""
     nodes: tuple[tuple[int, ...], ...] = ((0,),)
     """The ranks of each node."""
     cores: int = 1
@@ -96,7 +94,7 @@ def start() -> World:
             "sees each alone: the launcher does not match the MPI library. Use the library's own "
             "mpirun, or srun with --mpi=pmi2 (MPICH) or --mpi=pmix (Open MPI)."
         )
-    return World(has_mpi=True)
+    return World()
 
 
 def abort(message: str, status: int = 1) -> NoReturn:
@@ -121,7 +119,7 @@ def _one_process() -> World:
             "No MPI library was found, so this runs as one process. "
             "Install mpiaco[mpich] to use more cores."
         )
-    return World(has_mpi=has_mpi)
+    return World()
 
 
 def _survey(comm: Any) -> World:
@@ -139,7 +137,7 @@ def _survey(comm: Any) -> World:
         ranks, cpus = zip(*neighbours, strict=True)
         summary = ranks, min(len(ranks), _usable(set().union(*cpus))), socket.gethostname()
     nodes, cores, hosts = zip(*filter(None, comm.allgather(summary)), strict=True)
-    return World(comm.rank, comm.size, True, nodes, sum(cores), comm, hosts)
+    return World(comm.rank, comm.size, nodes, sum(cores), comm, hosts)
 
 
 def _unlink_mpich_memory() -> None:

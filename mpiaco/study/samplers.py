@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +62,7 @@ def sample(space: Space, sampler: str, samples: int, seed: int) -> dict[int, Par
         with warnings.catch_warnings():
             # Powers of two spread best, but any number of Sobol points is a valid design.
             warnings.filterwarnings("ignore", message="The balance properties")
-            units = _UNIT_SAMPLERS[sampler](len(varied), samples, seed).T if varied else []
+            units: Any = _UNIT_SAMPLERS[sampler](len(varied), samples, seed).T if varied else []
         # The EEE paper's rule, which never draws the upper end. It would halve a range like 0..1.
         truncated = "ants" if sampler == "saltelli" else None
         axes = dict(zip(varied, units, strict=True))

@@ -39,9 +39,9 @@ def test_one_process_does_not_start_mpi():
 
 def test_without_a_library_it_runs_alone_and_says_so():
     program = "import logging; logging.basicConfig(level='INFO')" + PRELUDE
-    program += "print(len(outcomes_of([batch(0, 3)])), parallel.world().has_mpi)"
+    program += "print(len(outcomes_of([batch(0, 3)])))"
     job = launch(program, MPI4PY_LIBMPI="absent.so")
-    assert job.stdout == "3 False\n"
+    assert job.stdout == "3\n"
     assert job.stderr.count("runs as one process") == 1
 
 
