@@ -51,7 +51,7 @@ class Frozen:
 
 
 def _members(nest: tuple[Any, ...]) -> list[Any]:
-    members = []
+    members: list[Any] = []
     for member in nest:
         members += _members(member) if isinstance(member, tuple) else (member,)
     return members
