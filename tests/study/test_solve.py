@@ -44,9 +44,17 @@ def test_score_takes_the_cities_in_order_by_default():
     assert mpiaco.score().cost == 22205
 
 
-@pytest.mark.parametrize("tour", [range(51), range(1, 53), [0] * 52, [range(52)]])
-def test_score_refuses_what_is_no_tour(tour):
-    with pytest.raises(InputError, match="each city from 0 to 51 once"):
+@pytest.mark.parametrize(
+    ("tour", "cause"),
+    [
+        (range(51), "has 51 cities"),
+        (range(1, 53), "52 is not one of 0 to 51"),
+        ([0] * 52, "0 is repeated"),
+        ([range(52)], "has 1x52 cities"),
+    ],
+)
+def test_score_refuses_what_is_no_tour(tour, cause):
+    with pytest.raises(InputError, match=cause):
         mpiaco.score("berlin52", tour)
 
 
