@@ -109,7 +109,7 @@ class _Executor:
         self._work_until(lambda: dispatcher.over, dispatcher.note, dispatcher.act)
         self._finished_runs += dispatcher.finished_runs
         if signals.state.name and not self._finished_runs:
-            _log.info("No run finished before the signal, so there is nothing new to save.")
+            _log.info("No run finished before the signal.")
         dispatcher.conclude()
         return time.perf_counter() - began
 
