@@ -72,6 +72,13 @@ def start() -> World:
     if launched == 1 and not unknown_launcher and "mpi4py.MPI" not in sys.modules:
         return _one_process()
 
+    if variable == "OMPI_COMM_WORLD_SIZE" and ".mpich." in _extension():
+        # MPICH would abort as it starts, with words that name no remedy.
+        raise InputError(
+            "Open MPI's mpirun started this program, but mpi4py loads MPICH: the launcher does not "
+            "match the MPI library. Use MPICH's mpirun, which mpiaco[mpich] puts beside Python, "
+            "or `pip uninstall mpich` to use Open MPI."
+        )
     neighbours = int(os.environ.get("MPI_LOCALNRANKS", "0"))
     if neighbours == launched:
         os.environ.update(loopback_only() | dict(os.environ))
@@ -108,12 +115,17 @@ def abort(message: str, status: int = 1) -> NoReturn:
     os._exit(status)
 
 
-def _one_process() -> World:
+def _extension() -> str:
+    """The name of mpi4py's module for the MPI library that it finds, if any. Nothing is started."""
     try:
-        # mpi4py looks for the library as it picks its extension module, and starts nothing.
-        has_mpi = importlib.util.find_spec("mpi4py.MPI") is not None
+        spec = importlib.util.find_spec("mpi4py.MPI")
     except (ImportError, RuntimeError):
-        has_mpi = False
+        return ""
+    return Path(spec.origin).name if spec and spec.origin else ""
+
+
+def _one_process() -> World:
+    has_mpi = bool(_extension())
     if not has_mpi:
         logging.getLogger("mpiaco").info(
             "No MPI library was found, so this runs as one process. "

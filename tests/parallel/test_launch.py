@@ -23,6 +23,11 @@ def launch(program, ranks=1, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=90)
 
 
+def test_open_mpis_launcher_is_refused_before_mpich_aborts():
+    job = launch(PRELUDE + "parallel.world()", OMPI_COMM_WORLD_SIZE="2", PMIX_RANK="0")
+    assert "InputError: Open MPI's mpirun started this program" in job.stderr
+
+
 def test_threads_are_limited_before_numpy_loads():
     job = launch(
         "import os, sys; from mpiaco.parallel import limit_threads; limit_threads();"
