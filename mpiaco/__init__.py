@@ -11,6 +11,7 @@ from mpiaco.errors import InputError, Stopped
 if TYPE_CHECKING:
     from mpiaco.comparing.compare import compare
     from mpiaco.problems import Instance, Qap, load_instance
+    from mpiaco.progress import Progress
     from mpiaco.report.eee import eee
     from mpiaco.report.export import export
     from mpiaco.report.report import write_report
@@ -34,6 +35,7 @@ __all__ = [
     "InputError",
     "Instance",
     "Outside",
+    "Progress",
     "Qap",
     "Range",
     "Space",
@@ -58,6 +60,7 @@ _HOMES = {
     "Instance": "mpiaco.problems",
     "Qap": "mpiaco.problems",
     "load_instance": "mpiaco.problems",
+    "Progress": "mpiaco.progress",
     "eee": "mpiaco.report.eee",
     "export": "mpiaco.report.export",
     "write_report": "mpiaco.report.report",

@@ -1,7 +1,7 @@
 """Numbers and names in words, for the terminal and for the report."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _FEW = 5
 
@@ -21,6 +21,11 @@ def chance(p: float) -> str:
 def interval(figures: Iterable[float]) -> str:
     """An estimate, then its lower and upper ends."""
     return "{} [{}, {}]".format(*map(chance, figures))
+
+
+def spelled(parameters: Mapping[str, object]) -> str:
+    """Each name and its value."""
+    return ", ".join(f"{name} {number(value)}" for name, value in parameters.items())
 
 
 def counted(count: int, noun: str) -> str:

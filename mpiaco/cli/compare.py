@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mpiaco.cli.common import ends, options, output, plots, results, sections
-from mpiaco.cli.common.progress import Progress
+from mpiaco.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.comparing.comparison import Comparison, Contest

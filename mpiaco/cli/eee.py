@@ -8,7 +8,7 @@ import click
 import mpiaco
 from mpiaco.cli import evaluate, report
 from mpiaco.cli.common import options, output, sections, stages
-from mpiaco.cli.common.progress import Progress
+from mpiaco.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.study.forecast import Forecast

@@ -44,7 +44,7 @@ def command(as_json: bool, **arguments: Any) -> None:
 
 def show(evaluation: Evaluation) -> None:
     """Print the verdict, then the counts of the leading tuples, then the paper's extrapolation."""
-    _verdict(evaluation)
+    output.say(repr(evaluation))
     leaders = [
         row
         for place, row in enumerate(evaluation.tuples)
@@ -54,18 +54,6 @@ def show(evaluation: Evaluation) -> None:
     _counts(evaluation, leaders)
     output.say()
     _extrapolation(evaluation, leaders)
-
-
-def _verdict(evaluation: Evaluation) -> None:
-    verdict = evaluation.verdict
-    output.say(verdict.headline)
-    width = max(map(len, verdict.facts))
-    for label, text in verdict.facts.items():
-        output.say(f"  {label:{width}}  {text}")
-    if verdict.contradiction:
-        output.say(verdict.contradiction)
-    for note in evaluation.notes:
-        output.say(f"Note: {note}")
 
 
 def _counts(evaluation: Evaluation, rows: Sequence[TupleEvaluation]) -> None:

@@ -6,7 +6,7 @@ import click
 
 import mpiaco
 from mpiaco.cli.common import options, output, results, sections, stages
-from mpiaco.cli.common.progress import Progress
+from mpiaco.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.study.explore import Exploration

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mpiaco.cli.common import options, output, plots
-from mpiaco.cli.common.progress import Progress
 from mpiaco.errors import InputError
 from mpiaco.parallel import stop_signals
+from mpiaco.progress import Progress
 from mpiaco.trap.options import DEFAULTS, FATES, OPTIONS, SWEEPS
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import mpiaco
-from mpiaco.cli.common import options, output, results
+from mpiaco.cli.common import options, output
 
 
 @click.command("score")
@@ -16,4 +16,6 @@ def command(instance: Any, solution: Path | None, as_json: bool) -> None:
 
     SOLUTION is a tour file or a .sln file. Without one, the order 1, 2, 3, ... is measured.
     """
-    output.show(mpiaco.score(instance, solution), as_json, results.describe_score)
+    output.show(
+        mpiaco.score(instance, solution), as_json, lambda score: output.say(score.describe())
+    )

@@ -8,7 +8,7 @@ import click
 
 import mpiaco
 from mpiaco.cli.common import ends, options, output, plots, results, sections
-from mpiaco.cli.common.progress import Progress
+from mpiaco.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.study.solve import Solution
@@ -62,7 +62,7 @@ def command(as_json: bool, plot: Path | None, plot_iterations: Path | None, **gi
 
 
 def _describe(solution: Solution, brief: bool) -> None:
-    results.describe_score(solution.score, solution.unit)
+    output.say(solution.score.describe(solution.unit))
     outside = solution.score.kind == "cost"
     if len(solution.costs) > 1:
         costs = solution.costs[solution.costs < float("inf")]

@@ -8,7 +8,7 @@ import click
 
 import mpiaco
 from mpiaco.cli.common import ends, options, output, sections
-from mpiaco.cli.common.progress import Progress
+from mpiaco.progress import Progress
 
 if TYPE_CHECKING:
     from mpiaco.tuning.result import Tuning

@@ -151,6 +151,9 @@ class Comparison:
     def better(self, contrast: Contrast) -> str | None:
         return None if contrast.better is None else self.names[contrast.better]
 
+    def __repr__(self) -> str:
+        return "\n".join((*self.notes, self.verdict))
+
     def as_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,

@@ -98,7 +98,10 @@ def command_words(command: str | Path | Sequence[str | Path]) -> tuple[str, ...]
     local = str(Path(words[0]).absolute())
     if not (program := shutil.which(words[0]) or shutil.which(local)):
         if os.path.isfile(local):  # noqa: PTH113
-            raise InputError(f"the solver {words[0]} is not executable: chmod +x it")
+            raise InputError(
+                f"the solver {words[0]} is not executable: chmod +x it, or put its interpreter "
+                f"first, as in 'python {words[0]}'"
+            )
         raise InputError(f"no such program: {words[0]}")
     return str(Path(program).absolute()), *words[1:]
 

@@ -251,6 +251,13 @@ class Evaluation:
     def verdict(self) -> Verdict:
         return verdict_on(self)
 
+    def __repr__(self) -> str:
+        headline, facts, contradiction, _ = self.verdict
+        width = max(map(len, facts))
+        lines = [headline, *(f"  {label:{width}}  {text}" for label, text in facts.items())]
+        lines += [contradiction] if contradiction else []
+        return "\n".join(lines + [f"Note: {note}" for note in self.notes])
+
     def as_json(self) -> dict[str, Any]:
         parameters = self.winning_tuple.parameters
         return {

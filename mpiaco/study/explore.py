@@ -33,7 +33,7 @@ from mpiaco.study.store import Study
 from mpiaco.study.tuples import distinct, write_tuples
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Exploration(Ranking):
     rank_by: str
 

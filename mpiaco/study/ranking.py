@@ -13,6 +13,9 @@ from mpiaco.outcomes import Outcomes
 from mpiaco.runs import Parameters
 from mpiaco.study.known import Known
 from mpiaco.study.sample import Chance, Sample
+from mpiaco.words import chance, counted, number, spelled
+
+_MOST_SHOWN = 5
 
 Costs = Mapping[int, NDArray[np.float64]]
 
@@ -47,6 +50,23 @@ class Ranking:
     """The tours whose hazard the runs summed, if they did."""
     success: Mapping[int, Chance]
     """By index, on the runs that ranked the tuples. Empty if a cost ranked them."""
+
+    @property
+    def extent(self) -> str:
+        runs = counted(len(self.tuples[0].costs), "run")
+        return f"{self.instance}: {counted(len(self.tuples), 'tuple')} x {runs}"
+
+    def __repr__(self) -> str:
+        lines = [f"{self.extent}, in {self.study}. The best:"]
+        for trial in self.tuples[:_MOST_SHOWN]:
+            own = {name: trial.parameters[name] for name in self.varied if name in trial.parameters}
+            sample = Sample(trial.costs)
+            facts = [spelled(own), f"mean cost {number(float(sample.mean), 6)}"]
+            facts += [f"{sample.failures:,} failed"] if sample.failures else []
+            if success := self.success.get(trial.index):
+                facts.append(f"success {chance(success.p)}, at least {chance(success.low)}")
+            lines.append(f"  tuple {trial.index}: {'; '.join(filter(None, facts))}")
+        return "\n".join(lines)
 
     def as_json(self) -> dict[str, Any]:
         def row(trial: Trial) -> dict[str, Any]:

@@ -33,6 +33,20 @@ class Score:
         """The excess over the optimum, as a fraction of it, if that is known and not 0."""
         return (self.cost - self.optimum) / abs(self.optimum) if self.optimum else None
 
+    def describe(self, unit: str | None = None) -> str:
+        line = f"{self.instance}: {'length' if self.kind == 'tour' else 'cost'} {self.cost:.12g}"
+        line += f" {unit}" if unit else ""
+        if self.cost == self.optimum:
+            line += ", the known optimum" if self.proven else ", the best known"
+        elif self.gap is not None:
+            side = "above" if self.gap > 0 else "below"
+            best = "optimum" if self.proven else "best known cost"
+            line += f", {100 * abs(self.gap):.3g}% {side} the {best} of {self.optimum:.12g}"
+        return line
+
+    def __repr__(self) -> str:
+        return self.describe()
+
     def as_json(self) -> dict[str, Any]:
         return {**asdict(self), "gap": self.gap}
 

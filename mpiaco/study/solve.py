@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,9 +31,13 @@ from mpiaco.study.score import Score
 from mpiaco.study.setup import given_options, overlay
 from mpiaco.study.stage import Job, Plan, Progress, run_stage, run_unstored
 from mpiaco.study.store import Writer
-from mpiaco.words import counted
+from mpiaco.words import counted, spelled
 
 Floats = NDArray[np.float64]
+
+_MOST_SHOWN = 60
+_NOT_ROUTES = {"xlsx", "xls", "ods", "tsv", "json", "gpx", "kml", "html", "png", "pdf", "svg"}
+"""Any other suffix gets a TSPLIB tour, which under these would replace a file with nonsense."""
 
 
 class Chart(NamedTuple):
@@ -60,9 +64,9 @@ class Solution:
     open: bool = False
     """Whether the route is a path, which does not return to its start."""
     unit: str | None = None
-    names: Sequence[str] | None = field(default=None, repr=False)
-    chart: Chart | None = field(default=None, repr=False)
-    iteration_bests: Floats | None = field(default=None, repr=False)
+    names: Sequence[str] | None = None
+    chart: Chart | None = None
+    iteration_bests: Floats | None = None
     """Iterations x ants: the shortest tours of each iteration of the best run."""
 
     @property
@@ -73,6 +77,19 @@ class Solution:
     def route(self) -> list[str]:
         """The solution in the cities' names, or else in their numbers counted from 1."""
         return [self.names[i] if self.names else str(i + 1) for i in self.solution.tolist()]
+
+    def __repr__(self) -> str:
+        lines = [self.score.describe(self.unit)]
+        if self.score.kind == "cost":
+            lines.append(f"With {spelled(self.parameters) or 'no parameters'}")
+        else:
+            route = self.route
+            closed = self.score.kind == "tour" and not self.open
+            if len(route) > _MOST_SHOWN:
+                route[_MOST_SHOWN - 1 : -1] = ["..."]
+            joint = " -> " if self.score.kind == "tour" else " "
+            lines.append(joint.join(route + route[:closed]))
+        return "\n".join(lines + ["Stopped: this is the best so far."] * self.stopped)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -125,6 +142,12 @@ def solve(
     check_counts(1, 1000, iteration_bests=iteration_bests)
     check_seed_and_target(seed, target)
     outputs = [output] if isinstance(output, str | Path) else list(output or ())
+    for name in outputs:
+        if (suffix := Path(name).suffix)[1:].lower() in _NOT_ROUTES:
+            raise InputError(
+                f"cannot write {name}: a route is written as .csv, .txt or .tour, not as {suffix}. "
+                "Spreadsheets open the first, and --plot draws a picture"
+            )
     written = [*outputs, save_trails]
     for position, path in enumerate(written):
         check_output(path, instance, study, *written[:position])

@@ -25,7 +25,7 @@ def verdict_on(evaluation: "Evaluation") -> Verdict:
     parameters = evaluation.winning_tuple.parameters or {}
     known = evaluation.known
     facts = {
-        "Parameters": ", ".join(f"{name} {words.number(v)}" for name, v in parameters.items()),
+        "Parameters": words.spelled(parameters),
         "One run": words.interval((success.p, success.low, success.high)) + ", a 95% interval",
         f"Any of {k:,}": words.interval(success.within(k)) if k > 1 else "",
         "For 99%": _needed(evaluation),

@@ -16,7 +16,7 @@ from mpiaco.tuning.check import RUNS_AN_INSTANCE
 from mpiaco.tuning.clustering import MOST_CLUSTERS, Quality, quality
 from mpiaco.tuning.cube import Floats
 from mpiaco.tuning.objective import MISS_PENALTY, Objective, Results, gaps
-from mpiaco.words import counted, first_few, number
+from mpiaco.words import counted, first_few, number, spelled
 
 _ENOUGH_INSTANCES = 5
 """With fewer, an interval speaks of just those instances, and not of others like them."""
@@ -166,6 +166,11 @@ class Tuning:
             listed = ", ".join(f"{name} {q:.2f}" for name, q in scores if q is not None)
             words.append(f"Against the labels: {listed}.")
         return " ".join(words)
+
+    def __repr__(self) -> str:
+        winners = zip(self.titles, self.configurations, strict=True)
+        lines = [f"{title}: {spelled(parameters)}" for title, parameters in winners]
+        return "\n".join(filter(None, (*lines, self.clustering, *self.notes, self.verdict)))
 
     def as_json(self) -> dict[str, Any]:
         plain = ["mode", "objective", "unit", "runs", "check_runs", "parameters", "configurations"]

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import mpiaco
-from mpiaco.cli.common.progress import Progress
 from mpiaco.colony.options import OPTIONS
+from mpiaco.progress import Progress
 
 DOCS = Path(__file__).parents[2] / "docs"
 TRIANGLE = (

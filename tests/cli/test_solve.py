@@ -25,6 +25,14 @@ def files(in_tmp_path):
     Path("roads.csv").write_text("\n".join(["source,destination,distance", *rows]))
 
 
+def test_a_workbook_is_not_replaced_by_a_tsplib_tour(cli):
+    Path("round.XLSX").write_text("mine")
+    done = cli("solve round.csv --output round.XLSX")
+    assert done.returncode == 2
+    assert ".csv" in done.stderr
+    assert Path("round.XLSX").read_text() == "mine"
+
+
 def test_a_round_comes_back_in_the_users_words(cli):
     ends = "--start depot --open"
     printed = cli(f"solve round.csv {ends} --output r.csv --output r.txt --plot r.svg").stdout

@@ -10,7 +10,6 @@ from mpiaco.words import chance
 
 if TYPE_CHECKING:
     from mpiaco.study.ranking import Ranking, Trial
-    from mpiaco.study.score import Score
 
 _MOST_ROWS = 15
 _COST_DIGITS = 6
@@ -18,18 +17,6 @@ _COST_DIGITS = 6
 
 def cost(value: SupportsFloat) -> str:
     return output.number(float(value), _COST_DIGITS)
-
-
-def describe_score(score: Score, unit: str | None = None) -> None:
-    line = f"{score.instance}: {'length' if score.kind == 'tour' else 'cost'} {score.cost:.12g}"
-    line += f" {unit}" if unit else ""
-    if score.cost == score.optimum:
-        line += ", the known optimum" if score.proven else ", the best known"
-    elif score.gap is not None:
-        side = "above" if score.gap > 0 else "below"
-        best = "optimum" if score.proven else "best known cost"
-        line += f", {100 * abs(score.gap):.3g}% {side} the {best} of {score.optimum:.12g}"
-    output.say(line)
 
 
 def describe_ranking(
@@ -61,8 +48,7 @@ def describe_ranking(
             + [column(trial) for column in more.values()]
             for rank, trial in enumerate(ranking.tuples[:_MOST_ROWS], 1)
         ),
-        f"{ranking.instance}: {output.counted(len(ranking.tuples), 'tuple')} x "
-        f"{output.counted(len(ranking.tuples[0].costs), 'run')}, {title}",
+        f"{ranking.extent}, {title}",
     )
     if len(ranking.tuples) > _MOST_ROWS:
         output.say(f"and {len(ranking.tuples) - _MOST_ROWS:,} more, which --json lists.")

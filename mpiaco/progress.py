@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from mpiaco.cli.common.output import duration
+from mpiaco.words import duration
 
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
