@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 
 from mpiaco.colony.options import BUDGETS
-from mpiaco.comparing.comparison import STAGE, Comparison, stored_comparison
+from mpiaco.comparing.comparison import Comparison
 from mpiaco.comparing.configurations import Configuration, Configurations, read_configurations
+from mpiaco.comparing.stored import STAGE, stored_comparison
 from mpiaco.errors import InputError
 from mpiaco.parallel import collective
 from mpiaco.problems import Problem, load_problem

@@ -17,7 +17,7 @@ from mpiaco.study.protocol import PRESETS
 from mpiaco.study.setup import given_options
 from mpiaco.study.store import Study, read_study
 from mpiaco.tuning.recommend import recommendation
-from mpiaco.tuning.result import is_tuning
+from mpiaco.tuning.stored import is_tuning
 from mpiaco.words import distinct
 
 Given = str | Path | Mapping[str, Value | None]

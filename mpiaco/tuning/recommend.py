@@ -19,7 +19,7 @@ from mpiaco.study.protocol import DEFAULT_INSTANCE
 from mpiaco.study.store import Study, read_study, read_tallies
 from mpiaco.tuning import clustering, probing
 from mpiaco.tuning.features import matrix, structure
-from mpiaco.tuning.result import finished_settings, switches_of
+from mpiaco.tuning.stored import finished_settings, switches_of
 
 _FAR_IN_SIZE = 2
 

@@ -39,8 +39,9 @@ from mpiaco.tuning.instances import (
 )
 from mpiaco.tuning.objective import OBJECTIVES, Objective
 from mpiaco.tuning.race import LEAST_BUDGET
-from mpiaco.tuning.result import Tuning, stored_tuning
+from mpiaco.tuning.result import Tuning
 from mpiaco.tuning.stages import Runner
+from mpiaco.tuning.stored import stored_tuning
 from mpiaco.tuning.target import Target
 
 MODES = ("single", "instance", "cluster")

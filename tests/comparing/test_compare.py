@@ -9,7 +9,7 @@ import pytest
 
 import mpiaco
 from mpiaco.comparing.compare import compare
-from mpiaco.comparing.comparison import _notes
+from mpiaco.comparing.stored import _notes
 from mpiaco.stats.comparison import contrasts
 from mpiaco.study.store import read_study
 from mpiaco.tuning.recommend import recommend

@@ -7,7 +7,7 @@ import pytest
 
 import mpiaco
 from mpiaco.study.store import read_study
-from mpiaco.tuning.result import _gain
+from mpiaco.tuning.stored import _gain
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from mpiaco.comparing.comparison import STAGE, Comparison, stored_comparison
+from mpiaco.comparing.comparison import Comparison
+from mpiaco.comparing.stored import STAGE, stored_comparison
 from mpiaco.report.blocks import Block, Headline, Note, Plot, Section, Table
 from mpiaco.study.stage import missing_runs
 from mpiaco.study.store import Study

@@ -5,7 +5,8 @@ from functools import partial
 from mpiaco.report.blocks import Block, Facts, Headline, Note, Plot, Section, Table
 from mpiaco.study.store import Study
 from mpiaco.tuning.recommend import arguments
-from mpiaco.tuning.result import Tuning, best_costs, is_finished, is_tuning, stored_tuning
+from mpiaco.tuning.result import Tuning
+from mpiaco.tuning.stored import best_costs, is_finished, is_tuning, stored_tuning
 
 _TITLE = "The tuning"
 _METHOD = (
