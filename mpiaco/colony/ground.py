@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.colony.kernels.search.ascent import EDGE, GROUP, LINK, Ascent, ascend
 from mpiaco.colony.kernels.search.moves import Search
 from mpiaco.colony.neighbours import (
     MOST_TABULATED,
     Cities,
-    Floats,
     Surroundings,
     among,
     greedy_tour,

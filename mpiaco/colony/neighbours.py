@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.colony.kernels.search.layout import find_orthant_neighbours, match_greedily
 from mpiaco.problems import Instance
 from mpiaco.problems.metrics import geo_degrees
 
 Cities = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 MOST_PRICED = 2000
 """The most cities that `priced` solves an assignment problem for, which takes cubic time."""

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.colony.kernels.search.costs import FORMULAS, Costs
 from mpiaco.colony.kernels.search.moves import NEIGHBOUR, Search
 from mpiaco.colony.kernels.search.tour import new_tour
-from mpiaco.colony.neighbours import Cities, Floats, Surroundings, priced
+from mpiaco.colony.neighbours import Cities, Surroundings, priced
 from mpiaco.problems import Instance
 
 NEIGHBOURS = 8

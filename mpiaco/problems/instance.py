@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mpiaco import shared
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.problems import known
 from mpiaco.problems.cycles import Cycle
@@ -25,8 +26,6 @@ MAX_MAGNITUDE = 1e100
 """The largest coordinate or distance. Squares and sums of these are still finite."""
 
 _TILE = 256  # A tile's temporaries stay in the cache.
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

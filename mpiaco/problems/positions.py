@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mpiaco.problems.instance import Floats, Instance
+from mpiaco.arrays import Floats
+from mpiaco.problems.instance import Instance
 
 _LANDMARKS = 30
 

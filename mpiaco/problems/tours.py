@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.files import read_text, replace_atomically
-from mpiaco.problems.instance import MAX_CITIES, Floats, Instance
+from mpiaco.problems.instance import MAX_CITIES, Instance
 from mpiaco.problems.sections import naming, read_document
 from mpiaco.problems.spreadsheets.headings import role
 from mpiaco.tables import Column, Sheet, fold, is_number, write_table

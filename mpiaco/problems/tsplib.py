@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.problems.instance import (
     MAX_CITIES,
     MAX_MATRIX_CITIES,
-    Floats,
     Instance,
     check_size,
     permutation,

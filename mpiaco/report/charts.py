@@ -7,11 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.report.style import GREEN, INK
-
-Floats = NDArray[np.float64]
 
 _DECADES = 8
 """The widest span of a probability axis. Whatever is smaller sits at its end."""

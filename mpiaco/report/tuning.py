@@ -4,8 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from mpiaco.arrays import Floats
 from mpiaco.outcomes import Outcomes
-from mpiaco.report.charts import Floats, percent
+from mpiaco.report.charts import percent
 from mpiaco.report.style import COLOURS, GREY, label, new_figure
 from mpiaco.tuning.features import matrix
 from mpiaco.tuning.heats import INDICES_A_RACE

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mpiaco.arrays import Floats
 from mpiaco.stats.counting import TAIL, at_least_once, meets
-from mpiaco.stats.families import FAMILIES, Floats
+from mpiaco.stats.families import FAMILIES
 from mpiaco.stats.fitting import CONSTANT
 
 _BLOCK = 2**15

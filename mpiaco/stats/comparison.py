@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, stdtrit
 
+from mpiaco.arrays import Floats
 from mpiaco.stats.counting import ROUNDING, Estimate, meets
 
 LEVEL = 0.05
@@ -19,7 +20,6 @@ LEVEL = 0.05
 _MAGNITUDES = {"large": 0.21, "medium": 0.14, "small": 0.06, "negligible": 0.0}
 """Vargha and Delaney's names, by the least distance of their A from one half."""
 
-Floats = NDArray[np.float64]
 Pairs = Sequence[tuple[Floats, Floats]]
 """The costs of a first and a second configuration, on each of some instances."""
 

@@ -11,10 +11,10 @@ import math
 from abc import ABC, abstractmethod
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import digamma, gammainc, gammaln, ndtr, zeta
 
-Floats = NDArray[np.float64]
+from mpiaco.arrays import Floats
 
 _LOG_2PI = math.log(2 * math.pi)
 _LARGEST_EXPONENT = 700.0

@@ -12,8 +12,8 @@ import math
 import numpy as np
 from scipy.special import betaincinv, gammaincinv
 
+from mpiaco.arrays import Floats
 from mpiaco.stats.counting import TAIL, Estimate, counted
-from mpiaco.stats.families import Floats
 
 FEWEST_RUNS = 30
 """Below this the sums say too little of their own tail, and an unseen run may be worth a hit."""

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from mpiaco.arrays import Floats
 from mpiaco.stats.counting import TAIL, counted, meets
-from mpiaco.stats.families import Floats
 
 Integers = NDArray[np.integer[Any]]
 

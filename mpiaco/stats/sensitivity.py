@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpiaco.stats.families import Floats
+from mpiaco.arrays import Floats
 
 LEAST_SAMPLES = 4
 TRUSTED_SAMPLES = 64

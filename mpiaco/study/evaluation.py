@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.runs import Parameters
 from mpiaco.stats.bootstrap import Spread, bootstrap_probabilities, summarise
 from mpiaco.stats.counting import (
@@ -20,7 +21,6 @@ from mpiaco.stats.counting import (
     posterior,
     runs_for_confidence,
 )
-from mpiaco.stats.families import Floats
 from mpiaco.stats.fitting import CONSTANT, Fit, Fits, fit_families
 from mpiaco.stats.hazard import best_estimate, from_hazards
 from mpiaco.study.known import Known, Target

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.problems import Problem, load_instance
 from mpiaco.runs import Parameters
-from mpiaco.stats.families import Floats
 from mpiaco.study.known import Known
 from mpiaco.study.location import Source, reading
 from mpiaco.study.sample import Sample, samples_by_tuple

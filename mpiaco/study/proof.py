@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from scipy.sparse.csgraph import connected_components
 
+from mpiaco.arrays import Floats
 from mpiaco.study.shortlist import Shortlist, Tour
 
 MOST_CITIES = 150
@@ -26,8 +27,6 @@ _WIDEST_GAP, _FEW_EDGES = 2, 300
 _SCALED_LIMIT, _ROOM = 1e5, 0.1
 """Costs are scaled and the limit is eased, so that no tolerance of the solver hides a tour."""
 _SOLVED, _INFEASIBLE = 0, 2
-
-Floats = NDArray[np.float64]
 
 
 def complete(shortlist: Shortlist) -> bool:

@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.outcomes import Outcomes
-
-Floats = NDArray[np.float64]
 
 
 class Chance(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.colony.solver import Colony
 from mpiaco.errors import InputError, Stopped
 from mpiaco.outcomes import Outcomes
@@ -32,8 +33,6 @@ from mpiaco.study.setup import given_options, overlay
 from mpiaco.study.stage import Job, Plan, Progress, run_stage, run_unstored
 from mpiaco.study.store import Writer
 from mpiaco.words import counted, spelled
-
-Floats = NDArray[np.float64]
 
 _MOST_SHOWN = 60
 _NOT_ROUTES = {"xlsx", "xls", "ods", "tsv", "json", "gpx", "kml", "html", "png", "pdf", "svg"}

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
-from mpiaco.trap.model import UNDECIDED, Floats, Trails, Trap
+from mpiaco.trap.model import UNDECIDED, Trails, Trap
 from mpiaco.trap.options import FATES
 
 if TYPE_CHECKING:

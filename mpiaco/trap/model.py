@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.problems import Instance
 from mpiaco.problems.instance import MAX_MAGNITUDE
@@ -19,7 +20,6 @@ SUCCESS, STAGNATION, UNDECIDED = range(3)
 _ROUNDING = 1 - 1e-12
 """A share that is on a threshold counts as reaching it, however its sum was rounded."""
 
-Floats = NDArray[np.float64]
 Trails = NDArray[np.float64]
 """2 x states: the trail on the optimal path, and that on the trap path."""
 

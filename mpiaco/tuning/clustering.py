@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpiaco.tuning.cube import Floats
+from mpiaco.arrays import Floats
 
 MOST_CLUSTERS = 12
 """That are tried when the number is not given."""

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.runs import Parameters
 from mpiaco.study.dimensions import Choice
 from mpiaco.study.space import Space
 
-Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
 _GRID = 4096

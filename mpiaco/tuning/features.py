@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.problems import Instance, Opaque, Problem, Qap, load_instance
-from mpiaco.tuning.cube import Floats
 
 MOST_CITIES = 1000
 """A larger instance is described by a sample of so many."""

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.parallel import world
 from mpiaco.runs import Batch, Parameters, run_seeds
-from mpiaco.tuning.cube import Cube, Floats
+from mpiaco.tuning.cube import Cube
 from mpiaco.tuning.objective import Objective, Results
 from mpiaco.tuning.race import AHEAD, LEAST_BUDGET, Race
 from mpiaco.tuning.stages import Request, Runner

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpiaco.tuning.cube import Floats, Ints
+from mpiaco.arrays import Floats
+from mpiaco.tuning.cube import Ints
 
 _OWN_VARIANCE = 0.02
 """Of what sets a configuration apart from its neighbours, in units of the scores' variance."""

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.outcomes import Outcomes
-from mpiaco.tuning.cube import Floats, Ints
+from mpiaco.tuning.cube import Ints
 
 OBJECTIVES = ("gap", "success", "time")
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpiaco.tuning.cube import Cube, Floats, snapped
+from mpiaco.arrays import Floats
+from mpiaco.tuning.cube import Cube, snapped
 from mpiaco.tuning.model import Belief
 
 FAILURE_PENALTY = 3.0

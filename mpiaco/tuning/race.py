@@ -11,8 +11,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.runs import Parameters
-from mpiaco.tuning.cube import Cube, Floats, Ints, snapped
+from mpiaco.tuning.cube import Cube, Ints, snapped
 from mpiaco.tuning.model import Belief, Model
 from mpiaco.tuning.proposals import FAILURE_PENALTY, Tried, propose
 from mpiaco.tuning.scores import Round, record

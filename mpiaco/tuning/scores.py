@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpiaco.tuning.cube import Floats, Ints
+from mpiaco.arrays import Floats
+from mpiaco.tuning.cube import Ints
 from mpiaco.tuning.model import Evidence
 
 

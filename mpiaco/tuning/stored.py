@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
 from mpiaco.study.store import Study
 from mpiaco.tuning.binding import STAGES
 from mpiaco.tuning.check import RUNS_AN_INSTANCE
 from mpiaco.tuning.clustering import Quality, quality
-from mpiaco.tuning.cube import Floats
 from mpiaco.tuning.objective import MISS_PENALTY, Objective, Results, gaps
 from mpiaco.tuning.result import Gain, Row, Tuning
 from mpiaco.words import counted, first_few

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mpiaco.problems.instance import MAX_MAGNITUDE, MAX_MATRIX_CITIES, Floats, Instance, check_size
+from mpiaco.arrays import Floats
+from mpiaco.problems.instance import MAX_MAGNITUDE, MAX_MATRIX_CITIES, Instance, check_size
 from mpiaco.problems.spreadsheets.headings import column_for
 from mpiaco.tables import Column, Row, Sheet, quoted, tidy, write_table
 

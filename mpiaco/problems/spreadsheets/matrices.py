@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
-from mpiaco.problems.instance import MAX_MAGNITUDE, MAX_MATRIX_CITIES, Floats, Instance, check_size
+from mpiaco.problems.instance import MAX_MAGNITUDE, MAX_MATRIX_CITIES, Instance, check_size
 from mpiaco.tables import Column, Row, Sheet, is_number, quoted, telling, tidy
 
 _BLANKS = ("", "-", "--", "\u2013", "\u2014", "x", "X", "NA", "N/A", "n/a", "#N/A", "NULL", "null")

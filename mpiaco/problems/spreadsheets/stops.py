@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mpiaco.problems.instance import MAX_CITIES, Floats, Instance
+from mpiaco.arrays import Floats
+from mpiaco.problems.instance import MAX_CITIES, Instance
 from mpiaco.problems.spreadsheets.headings import column_for, role
 from mpiaco.tables import Column, Row, Sheet, fold, is_number
 

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy.special import gammaincinv, ndtri
 
+from mpiaco.arrays import Floats
 from mpiaco.report.blocks import Block, Plot, Section, Table
 from mpiaco.report.charts import few_ticks, intervals
-from mpiaco.report.stages.view import Floats, View
+from mpiaco.report.stages.view import View
 from mpiaco.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure
 from mpiaco.stats.fitting import Fit
 from mpiaco.study.evaluation import Bootstrap, TupleEvaluation

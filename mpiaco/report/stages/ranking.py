@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
+from mpiaco.arrays import Floats
 from mpiaco.report.blocks import Plot, Table
 from mpiaco.report.charts import boxes, target_line
-from mpiaco.report.stages.view import Floats, View
+from mpiaco.report.stages.view import View
 from mpiaco.report.style import BLUE, RED, new_figure
 from mpiaco.study.winner import NEGLIGIBLE
 

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
+from mpiaco.arrays import Floats
 from mpiaco.report.blocks import Block, Note, Plot, Section, Table
 from mpiaco.report.charts import few_ticks
-from mpiaco.report.stages.view import Floats, View
+from mpiaco.report.stages.view import View
 from mpiaco.report.style import BLUE, GREY, INK, SKY, label, new_figure
 from mpiaco.stats.sensitivity import LEAST_SAMPLES, USEFUL_MARGIN, Indices, sobol_indices
 from mpiaco.study.space import Space

@@ -14,9 +14,10 @@ from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.report.blocks import Plot
 from mpiaco.report.charts import few_ticks
-from mpiaco.report.stages.view import Floats, View
+from mpiaco.report.stages.view import View
 from mpiaco.report.style import BLUE, INK, LIGHT, RED, label, new_figure
 from mpiaco.runs import Value
 from mpiaco.stats.counting import meets

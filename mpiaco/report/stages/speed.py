@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
+from mpiaco.arrays import Floats
 from mpiaco.outcomes import Outcomes
 from mpiaco.report.blocks import Block, Plot, Section, Table
 from mpiaco.report.charts import few_ticks, percent
 from mpiaco.report.formats import number
-from mpiaco.report.stages.view import Floats, View
+from mpiaco.report.stages.view import View
 from mpiaco.report.style import GREEN, GREY, RED, new_figure
 from mpiaco.stats import runtime
 from mpiaco.stats.runtime import Integers

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mpiaco.arrays import Floats
 from mpiaco.outcomes import Outcomes
 from mpiaco.report.style import BLUE, COLOURS, RED
 from mpiaco.stats.counting import meets
@@ -14,8 +15,6 @@ from mpiaco.study.evaluation import Evaluation, TupleEvaluation
 from mpiaco.study.known import Known
 from mpiaco.study.store import Study
 from mpiaco.study.winner import NEGLIGIBLE
-
-Floats = NDArray[np.float64]
 
 STAGES = ("explore", "exploit", "confirm", "solve")
 LEADERS = 10
