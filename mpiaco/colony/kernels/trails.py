@@ -38,6 +38,8 @@ _CACHED_CITIES = 200
 """Up to here, the tables over all edges mostly stay in a core's own cache."""
 _AHEAD = 24 * LANES
 """How far along eight tours' edges their deposits are fetched in advance."""
+_SOON = 32
+"""The same, along a list of edges."""
 
 
 @inline
@@ -215,6 +217,7 @@ def take_deposits(words: NDArray[np.int64], near: NDArray[np.int64], far: NDArra
             near[city * graph.heads + slot], trails.deposit[edge] = trails.deposit[edge], 0
     rows = 0
     for k in range(state.progress.touched):
+        prefetch(trails.deposit, trails.touched[min(k + _SOON, state.progress.touched - 1)])
         edge = signed(trails.touched[k])
         far[rows, 0], far[rows, 1] = edge, trails.deposit[edge]
         rows += trails.deposit[edge] != 0
@@ -238,5 +241,6 @@ def give_deposits(
                 edge = _near_edge(graph, heads, city, slot)
                 touched = add(trails, touched, edge, amount)
     for row in range(len(far)):
+        prefetch(trails.deposit, far[min(row + _SOON, len(far) - 1), 0])
         touched = add(trails, touched, far[row, 0], far[row, 1])
     state.progress.touched = touched
