@@ -1,6 +1,6 @@
 """What more ranks gain and take, with the real colony and through the command line.
 
-python -m benchmarks.ranks [--pr1002 FILE] [sweep | crowd | sliced | memory]...
+python -m benchmarks.ranks [--pr1002 FILE] [sweep | crowd | sliced | groups | memory]...
 """
 
 import argparse
@@ -17,6 +17,13 @@ import psutil
 from mpiaco.parallel.local import launcher
 
 SWEEP = "explore berlin52 --sampler sobol --samples 64 --runs 30 --iterations 30"
+GROUPS = """
+import mpiaco, mpiaco.parallel
+here = mpiaco.parallel.world()
+for size in range(1, here.size + 1):
+    found = mpiaco.solve(algorithm="as", ants=13, iterations=4, runs=3, ranks_per_colony=size)
+    here.rank or print(*map(found.as_json().get, ("costs", "solution")))
+"""
 
 
 def command(ranks, line):
@@ -50,15 +57,27 @@ def sliced(options):
     if not options.pr1002:
         print("The sliced colony was not measured: give --pr1002.")
         return
-    line = f"solve {options.pr1002} --algorithm as --ants 500 --iterations {options.iterations}"
-    one, two = medians(line, (1, 2), options.repeats)
-    print(f"One colony: {one:.2f} s on one rank, {two:.2f} s on two: {one / two:.2f}x")
+    for iterations in (100, 400):
+        line = f"solve {options.pr1002} --algorithm as --ants 500 --iterations {iterations}"
+        one, two = medians(line, (1, 2), options.repeats)
+        print(
+            f"{iterations} iterations: {one:.2f} s on one rank, {two:.2f} on two: {one / two:.2f}x"
+        )
+
+
+def groups(options):
+    found = [
+        subprocess.check_output([*launcher(ranks), sys.executable, "-c", GROUPS]).splitlines()
+        for ranks in (1, 2, 3, 16)
+    ]
+    answers = [answer for job in found for answer in job]
+    print(f"{len(answers)} pairs of rank count and group size: {len(set(answers))} distinct result")
 
 
 def memory(options):
     peaks = {}
     with tempfile.TemporaryDirectory() as folder:
-        line = command(4, f"eee --study {folder}/study.h5")
+        line = command(2, f"eee --study {folder}/study.h5")
         with psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
             while job.poll() is None:
                 with contextlib.suppress(psutil.Error):
@@ -72,9 +91,10 @@ def memory(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["sweep", "crowd", "sliced", "memory"])
+    parser.add_argument(
+        "names", nargs="*", default=["sweep", "crowd", "sliced", "groups", "memory"]
+    )
     parser.add_argument("--pr1002", help="TSPLIB's pr1002.tsp")
-    parser.add_argument("--iterations", type=int, default=100, help="of the sliced colony")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     search_seconds(1, "solve --algorithm as --iterations 1")  # Compile.
