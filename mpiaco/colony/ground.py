@@ -81,7 +81,8 @@ def _symmetric(
     lengths = instance.between(cities, pool)
     start = greedy_tour(instance, pool, lengths)
     prices, groups = _ascend(instance, near, start, rounds)
-    net = lengths - prices[pool] - prices[:, None]
+    # In the ascent's order, so that a tree's edge has an alpha of exactly zero in any unit.
+    net = lengths - prices[np.minimum(cities, pool)] - prices[np.maximum(cities, pool)]
     ranked = np.take_along_axis(pool, np.lexsort((net, net - _bottlenecks(groups, pool))), axis=1)
 
     promising, around = ranked[:, :_SEARCHED], surroundings.around
