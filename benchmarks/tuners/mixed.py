@@ -32,9 +32,9 @@ def clumped(cities, number):
     return mpiaco.Instance.from_coordinates(np.rint(100_000 * points), name, "EUC_2D")
 
 
-def taillard(corpus, kinds):
+def taillard(corpus):
     train, test = (
-        [corpus / f"data/qaplib/tai{size}{kind}.dat" for size in sizes for kind in kinds]
+        [corpus / f"data/qaplib/tai{size}{kind}.dat" for size in sizes for kind in "ab"]
         for sizes in ((20, 25, 30, 35, 50), (40, 60))
     )
     labels = {file.stem: file.stem[-1] for file in train + test}
@@ -50,9 +50,8 @@ def generated(corpus, kinds):
 
 
 SETS = {
-    "tai-a+b": functools.partial(taillard, kinds="ab"),
+    "tai-a+b": taillard,
     "uniform+clumped": functools.partial(generated, kinds=(uniform, clumped)),
-    "tai-a": functools.partial(taillard, kinds="a"),
     "uniform": functools.partial(generated, kinds=(uniform,)),
 }
 

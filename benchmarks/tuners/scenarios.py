@@ -116,21 +116,4 @@ def qap(corpus: Path):
     return Scenario(knobs, fixed, *alternating(corpus, "data/qaplib/{}.dat", names))
 
 
-def focused(corpus: Path):
-    """The focused colony and its local search, on TSPLIB files of 150 to 300 cities."""
-    names = "ch150 kroA150 kroB150 rat195 d198 kroA200 kroB200 tsp225 gil262 pr264 a280 pr299"
-    knobs = [
-        Knob("local_search", ("2-opt", "or-opt", "3-opt")),
-        Knob("alpha", (0.0, 3.0)),
-        Knob("beta", (0.0, 5.0)),
-        Knob("rho", (0.01, 1.0)),
-        Knob("ants", (1, 50), log=True),
-        Knob("candidates", (3, 16)),
-        Knob("new_edges", (1, 12)),
-        Knob("heat", (0.0, 3.0)),
-    ]
-    fixed = {"algorithm": "focused", "evaluations": 60}
-    return Scenario(knobs, fixed, *alternating(corpus, _TSPLIB, names))
-
-
-SCENARIOS = {each.__name__: each for each in (mmas, algorithms, qap, focused)}
+SCENARIOS = {each.__name__: each for each in (mmas, algorithms, qap)}
