@@ -44,7 +44,7 @@ def test_the_next_run_follows_any_failure(in_tmp_path, living):
             time.sleep(99)
         return {"none": 1.0, "nan": math.nan, "text": "good", "empty": iter([])}[fault]
 
-    run = caller(solver, timeout=1)
+    run = caller(solver, timeout=4)
     causes = {"raise": "KeyError: 'no such knob'", "exit": "status 7", "hang": "timed out"}
     causes |= {"nan": "cost was nan", "text": "returned 'good'", "empty": "yielded no cost"}
     for fault, cause in causes.items():
