@@ -104,6 +104,9 @@ class Slurm:
         """SLURM holds a requeued job back for two minutes. Within the second, it would fail."""
         state = self.wait(job, "PENDING", "FAILED", "COMPLETED")["JobState"]
         assert state == "PENDING", self.log(job)
+        # The old step lingers, and as it goes it would remove the new one's sockets.
+        spool = self.net.folder / (self.head or "hub")
+        wait_for(lambda: not list(spool.glob(f"*[._]{job}.0")))
         self.run("scontrol", "update", f"JobId={job}", "StartTime=now+2", "TimeLimit=60")
 
 
