@@ -70,7 +70,6 @@ class Network:
             # The hosts could also reach each other through this machine's memory.
             "UCX_TLS": "tcp,self" if hosts else "sm,self",
             "FI_PROVIDER": "tcp",
-            # With every interface in it, UCX's address is too long for SLURM's pmi2.
             "UCX_NET_DEVICES": "eth0" if hosts else "lo",
         }
 

@@ -63,6 +63,8 @@ class Slurm:
             "PATH": f"{net.folder}:{net.environment['PATH']}",
             "SLURM_CONF": str(configuration),
             "SLURM_MPI_TYPE": "pmi2",
+            # UCX's address varies in length, and now and then passes the limit of SLURM's pmi2.
+            "MPIR_CVAR_CH4_NETMOD": "ofi",
             "MPIACO_HOME": str(SCRIPTS.parent),
             "MPIACO_VENV": str(net.folder / "none"),
             "MPIACO_SAVE_SECONDS": "0.1",
