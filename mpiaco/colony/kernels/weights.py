@@ -154,13 +154,15 @@ def _weigh(graph: Graph, row: NDArray[np.float32], among: CitySet) -> tuple[floa
 @inline
 def _first_of(row: NDArray[np.float32], among: CitySet, weight: float) -> int:
     """The first city in a set that has this weight. There must be one."""
-    first = 0
+    group = found = 0
     while True:
-        members = load(among, first >> 8 << 3) << ((first >> 3) & 31)
-        found = mask_bits((members < 0) & (load(row, first) == weight))
+        members = load(among, group >> 8 << 3) << ((group >> 3) & 31)
+        for first in range(0, GROUP, LANES):
+            found |= mask_bits((members < 0) & (load(row, group + first) == weight)) << first
+            members += members
         if found:
-            return first + lowest_bit(found)
-        first += LANES
+            return group + lowest_bit(found)
+        group += GROUP
 
 
 @routine
