@@ -79,10 +79,8 @@ def _choose_heads(state: State, table: Weights, step: int, count: int) -> int:
         waiting = enlist(ants, waiting, numbers, count, among_all * sums[HEADS] < bound)
         store(ants.rest_bound, first, bound)
         numbers += LANES
-    last_city = state.graph.cities - 1
-    for first in range(0, count, LANES):
-        there = gather(table.head_city, ants.slot, first)
-        store(here, ants.batch + first, smaller(there, last_city))  # an idle lane takes any slot
+    for ant in range(count):
+        here[ants.batch + ant] = table.head_city[ants.slot[ant]]
     return waiting
 
 
