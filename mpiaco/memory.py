@@ -3,12 +3,12 @@
 import functools
 from pathlib import Path
 
-import psutil
-
 
 @functools.cache
 def available_memory() -> int:
     """The bytes that are free, or fewer under the limit of a SLURM job or a container."""
+    import psutil
+
     return min([int(psutil.virtual_memory().available), *cgroup_limits(Path("/"))])
 
 

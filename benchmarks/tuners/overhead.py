@@ -4,11 +4,14 @@
 
 The space is that of irace's ACOTSP example, and the runner only does a sum. From each command's
 whole time, start-up included, is taken what as many calls of the runner take by themselves.
+Both tuners run from bytecode, as installed programs do. A row is the median of three repeats.
 """
 
 import contextlib
+import functools
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -52,9 +55,17 @@ def irace(home, parameters, budget):
 
 
 def ours(home, parameters, budget):
+    Path("study.h5").unlink(missing_ok=True)
     command = sys.executable, "-m", "mpiaco", "tune", "instances", "--solver", "./runner"
-    output(*command, "--parameters", parameters, "--budget", budget, "--study", f"{budget}.h5")
-    return sum(count_runs(f"{budget}.h5").values())
+    output(*command, "--parameters", parameters, "--budget", budget, "--study", "study.h5")
+    return sum(count_runs("study.h5").values())
+
+
+def outside(work, bare_count=500):
+    """Wall and CPU seconds, less those of the runner, which is timed afresh as the load varies."""
+    *bare, _ = timed(lambda: bare_calls(bare_count))
+    *spent, runs = timed(work)
+    return runs, *(whole - runs * own / bare_count for whole, own in zip(spent, bare, strict=True))
 
 
 def main(budgets):
@@ -66,13 +77,14 @@ def main(budgets):
     Path("instances").mkdir()
     for number in range(10):
         Path("instances", str(number)).write_text(str(number))
-    *bare, _ = timed(lambda: bare_calls(1000))
-    print(f"One call of the runner takes {bare[0]:.2f} ms.")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(Path("bytecode").absolute())
+    ours(home, parameters, 20)
     print("| Budget | Tuner | Runs | Wall s outside | CPU s outside |")
     for budget in budgets:
         for name, work in {"irace": irace, "mpiaco": ours}.items():
-            *spent, runs = timed(lambda: work(home, parameters, budget))  # noqa: B023
-            wall, cpu = (whole - runs * own / 1000 for whole, own in zip(spent, bare, strict=True))
+            repeats = [outside(functools.partial(work, home, parameters, budget)) for _ in range(3)]
+            runs, wall, cpu = map(statistics.median, zip(*repeats, strict=True))
             print(f"| {budget} | {name} | {runs} | {wall:.2f} | {cpu:.2f} |", flush=True)
 
 

@@ -9,6 +9,7 @@ from mpiaco.outside.child import Child
 from mpiaco.runs import Outcome, Parameters
 
 _ASSUMED_SECONDS = 1.0
+_NO_TOUR, _NO_COUNTS, _NO_COSTS = np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0)
 
 
 class OutsideSolver:
@@ -47,5 +48,7 @@ def outcome_of(
         raise child.failure(f"its cost was {cost:g}, not a number within 1e100 of zero")
     if not 0 <= seconds < math.inf:
         raise child.failure(f"its time was {seconds:g}")
+    if not improvements:
+        return Outcome(cost, _NO_TOUR, _NO_COUNTS, _NO_COSTS, evaluations, seconds)
     at, to = np.array(improvements, np.float64).reshape(-1, 2).T
-    return Outcome(cost, np.empty(0, np.int32), at.astype(np.int64), to, evaluations, seconds)
+    return Outcome(cost, _NO_TOUR, at.astype(np.int64), to, evaluations, seconds)

@@ -7,12 +7,12 @@ import functools
 import math
 import os
 import re
-import selectors
+import select
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,10 +25,10 @@ _BRIEF_SECONDS = 0.1
 _KEPT_BYTES = 2**16
 _SHOWN_CHARACTERS = 2000
 _LAUNCHER = re.compile(
-    r"(PMIX?|OMPI|ORTE|OPAL|PRTE|HYDRA|HYDI|PALS)_|MPI_LOCAL|SLURM_STEP_NUM_TASKS"
+    rb"(PMIX?|OMPI|ORTE|OPAL|PRTE|HYDRA|HYDI|PALS)_|MPI_LOCAL|SLURM_STEP_NUM_TASKS"
 )
 """With these variables, a child that uses MPI would take itself for this rank of our job."""
-_USERS_OWN = re.compile(r"OMPI_ALLOW_|OMPI_MCA_(btl|oob_tcp|pml|mtl)|OPAL_PREFIX")
+_USERS_OWN = re.compile(rb"OMPI_ALLOW_|OMPI_MCA_(btl|oob_tcp|pml|mtl)|OPAL_PREFIX")
 _STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 
 
@@ -51,47 +51,69 @@ def attempt(run: Callable[[], Outcome]) -> Outcome:
         return Outcome.failed("stopped", time.perf_counter() - started)._replace(finished=False)
 
 
+class Place:
+    """Where children start. Each rank reads its own environment, when it starts the first."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Place, (self.folder,)
+
+    @functools.cached_property
+    def environment(self) -> dict[bytes, bytes]:
+        return _environment()
+
+
 class Child:
     """A process in a session of its own, with the end of what it has printed."""
 
-    def __init__(self, words: Sequence[str], folder: str, pass_fds: Sequence[int] = ()) -> None:
+    def __init__(self, words: Sequence[str], place: Place, pass_fds: Sequence[int] = ()) -> None:
         watcher = _warden()
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self._pipes: dict[int, bytearray] = {}
+        """Those that it, or something that it started, may still write to."""
+        theirs = []
         try:
+            for kept in (self.stdout, self.stderr):
+                ours, end = os.pipe()
+                self._pipes[ours] = kept
+                theirs.append(end)
             self._process = subprocess.Popen(
                 words,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=folder,
-                env=_environment(),
+                stdin=_nothing(),
+                stdout=theirs[0],
+                stderr=theirs[1],
+                cwd=place.folder,
+                env=place.environment,
                 pass_fds=pass_fds,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
+            _close(self._pipes)
             raise Failed(f"it could not be started: {error}{_hint(error, words[0])}") from None
+        finally:
+            _close(theirs)
         _tell(watcher, self._process.pid)
-        self.stdout, self.stderr = bytearray(), bytearray()
-        self._selector = selectors.PollSelector()
-        pipes: Any = self._process.stdout, self._process.stderr
-        for pipe, kept in zip(pipes, (self.stdout, self.stderr), strict=True):
-            self._selector.register(pipe, selectors.EVENT_READ, kept)
-        self._exit: int | None = None
+        self._files = [*self._pipes]
         with contextlib.suppress(AttributeError, OSError):  # Linux can wake us as it exits.
-            self._exit = os.pidfd_open(self._process.pid)
-            self._selector.register(self._exit, selectors.EVENT_READ)
+            self._files.append(os.pidfd_open(self._process.pid))
+        self._watched = select.poll()
+        for file in self._files:
+            self._watched.register(file, select.POLLIN)
         self._closed, self._started = False, time.monotonic()
 
-    def wait(self, timeout: float | None, tick: Tick, answers: Any = None) -> int | None:
+    def wait(self, timeout: float | None, tick: Tick, answers: int | None = None) -> int | None:
         """Its exit status, or None as soon as the pipe `answers` can be read."""
-        if not answers:
+        if answers is None:
             return self._wait(timeout, tick, None)
-        self._selector.register(answers, selectors.EVENT_READ)
+        self._watched.register(answers, select.POLLIN)
         try:
             return self._wait(timeout, tick, answers)
         finally:
-            self._selector.unregister(answers)
+            self._watched.unregister(answers)
 
-    def _wait(self, timeout: float | None, tick: Tick, answers: Any) -> int | None:
+    def _wait(self, timeout: float | None, tick: Tick, answers: int | None) -> int | None:
         deadline = time.monotonic() + (timeout or math.inf)
         while True:
             if answers in self._read(_TICK_SECONDS):
@@ -129,10 +151,7 @@ class Child:
             warden.end_session(pid)
         self._process.wait()
         _tell(_warden(), -pid)
-        for pipe in filter(None, (self._process.stdout, self._process.stderr)):
-            pipe.close()
-        if self._exit is not None:
-            os.close(self._exit)
+        _close(self._files)
 
     def _may_have_left_something(self) -> bool:
         """Whether to search all processes. A brief run gets cheap tests, as that is slow."""
@@ -142,21 +161,33 @@ class Child:
             os.killpg(self._process.pid, 0)
             return True
         self._read(0)
-        held_open = any(key.data is not None for key in self._selector.get_map().values())
-        return held_open or self._process.returncode != 0
+        return bool(self._pipes) or self._process.returncode != 0
 
-    def _read(self, seconds: float) -> list[Any]:
+    def _read(self, seconds: float) -> list[int]:
         """Take in what it has printed, and give the files that were ready."""
-        ready = [key for key, _ in self._selector.select(seconds)]
-        for key in ready:
-            if key.data is None:
+        if not (seconds or self._pipes):
+            return []
+        ready = [file for file, _ in self._watched.poll(1000 * seconds)]
+        for pipe in ready:
+            if (kept := self._pipes.get(pipe)) is None:
                 continue
-            if chunk := os.read(key.fd, 2**20):
-                key.data.extend(chunk)
-                del key.data[:-_KEPT_BYTES]
+            if chunk := os.read(pipe, 2**20):
+                kept += chunk
+                del kept[:-_KEPT_BYTES]
             else:
-                self._selector.unregister(key.fileobj)
-        return [key.fileobj for key in ready]
+                self._watched.unregister(pipe)
+                del self._pipes[pipe]
+        return ready
+
+
+def _close(files: Iterable[int]) -> None:
+    for file in files:
+        os.close(file)
+
+
+@functools.cache
+def _nothing() -> int:
+    return os.open(os.devnull, os.O_RDWR)
 
 
 def _hint(error: Exception, program: str) -> str:
@@ -172,8 +203,8 @@ def _shown(printed: bytearray) -> str:
     return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
 
 
-def _environment() -> dict[str, str]:
-    items = os.environ.items()
+def _environment() -> dict[bytes, bytes]:
+    items = os.environb.items()
     return {
         name: text for name, text in items if not _LAUNCHER.match(name) or _USERS_OWN.match(name)
     }
@@ -182,7 +213,7 @@ def _environment() -> dict[str, str]:
 @functools.cache
 def _warden() -> IO[bytes]:
     process = subprocess.Popen(
-        [sys.executable, "-P", warden.__file__],
+        [sys.executable, "-P", "-S", warden.__file__],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

@@ -14,7 +14,7 @@ import numpy as np
 
 from mpiaco.errors import InputError
 from mpiaco.outside.base import OutsideSolver, outcome_of, small
-from mpiaco.outside.child import Child, attempt
+from mpiaco.outside.child import Child, Place, attempt
 from mpiaco.problems import Opaque
 from mpiaco.runs import NOT_RUN, Outcome, Parameters, Tick
 from mpiaco.team import Team
@@ -25,7 +25,7 @@ class Runner(OutsideSolver):
     """Calls `COMMAND CONFIG_ID INSTANCE_ID SEED INSTANCE SWITCHES...`, and reads `cost [time]`."""
 
     words: tuple[str, ...]
-    folder: str
+    place: Place
     instance: Opaque
     switches: Mapping[str, str]
     timeout: float | None
@@ -51,7 +51,7 @@ class Runner(OutsideSolver):
 
     def _call(self, words: list[str], tick: Tick) -> Outcome:
         started = time.perf_counter()
-        with contextlib.closing(Child(words, self.folder)) as child:
+        with contextlib.closing(Child(words, self.place)) as child:
             if status := child.wait(self.timeout, tick):
                 raise child.crash(status, tick)
             last_line = child.stdout.strip().rpartition(b"\n")[2]
@@ -71,7 +71,7 @@ def arguments(parameters: Parameters, switches: Mapping[str, str]) -> list[str]:
     words = []
     for name in [*(n for n in switches if n in parameters), *sorted({*parameters} - {*switches})]:
         switch, value = switches.get(name, f"--{name} "), parameters[name]
-        text = np.format_float_positional(value, trim="-") if type(value) is float else str(value)
+        text = _positional(value) if type(value) is float else str(value)
         if not switch.strip():
             words += text.split()
         elif switch[-1].isspace():
@@ -80,6 +80,11 @@ def arguments(parameters: Parameters, switches: Mapping[str, str]) -> list[str]:
             *first, last = switch.split()
             words += [*first, last + text]
     return words
+
+
+def _positional(value: float) -> str:
+    text = repr(value)  # Much the quicker, and the same digits.
+    return np.format_float_positional(value, trim="-") if "e" in text else text.removesuffix(".0")
 
 
 def command_words(command: str | Path | Sequence[str | Path]) -> tuple[str, ...]:

@@ -8,22 +8,23 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import os
+import pickle
 import secrets
 import sys
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from multiprocessing.connection import Pipe
 from pathlib import Path
 from types import CodeType
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
 from mpiaco.errors import InputError
 from mpiaco.outside import host
 from mpiaco.outside.base import OutsideSolver, outcome_of, small
-from mpiaco.outside.child import Child, Failed, attempt
+from mpiaco.outside.child import Child, Failed, Place, attempt
 from mpiaco.problems import Opaque, Problem
 from mpiaco.runs import NOT_RUN, Outcome, Parameters, Tick
 from mpiaco.team import Team
@@ -70,7 +71,7 @@ class _Host:
             self._child.stderr.clear()
             with contextlib.suppress(BrokenPipeError):
                 news = None if key in self._sent else instance
-                self._orders.send((key, news, small(seed), dict(parameters)))
+                host.send(self._orders, (key, news, small(seed), dict(parameters)))
             self._sent.add(key)
             answer = self._answer(caller.timeout, tick)
         except BaseException:
@@ -85,29 +86,34 @@ class _Host:
     def _start(self, tick: Tick) -> None:
         self._running = stack = contextlib.ExitStack()
         weakref.finalize(self, stack.close)
-        (their_orders, self._orders), (self._answers, their_answers) = Pipe(False), Pipe(False)
+        (their_orders, self._orders), (self._answers, their_answers) = _pipe(), _pipe()
         stack.enter_context(self._orders)
         stack.enter_context(self._answers)
         with their_orders, their_answers:
             ends = their_orders.fileno(), their_answers.fileno()
             words = [sys.executable, "-P", host.__file__, *map(str, ends)]
-            self._child = Child(words, self._packed.folder, ends)
+            self._child = Child(words, Place(self._packed.folder), ends)
         stack.callback(self._child.close)
         self._sent: set[str] = set()
         with contextlib.suppress(BrokenPipeError):
-            self._orders.send(self._packed.import_path)
-            self._orders.send_bytes(self._packed.pickled)
+            host.send(self._orders, self._packed.import_path)
+            host.send(self._orders, self._packed.pickled)
         try:
             self._answer(None, tick)  # Imports do not count against the timeout.
         except Failed as failure:
             raise InputError(f"the solver cannot be loaded in another process: {failure}") from None
 
     def _answer(self, timeout: float | None, tick: Tick) -> Any:
-        if (status := self._child.wait(timeout, tick, self._answers)) is None:
-            with contextlib.suppress(EOFError):
-                return self._answers.recv()
+        if (status := self._child.wait(timeout, tick, self._answers.fileno())) is None:
+            with contextlib.suppress(EOFError, pickle.UnpicklingError):
+                return pickle.load(self._answers)
             status = self._child.wait(timeout, tick)
         raise self._child.crash(status or 0, tick)
+
+
+def _pipe() -> tuple[BinaryIO, BinaryIO]:
+    reading, writing = os.pipe()
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb", 0)
 
 
 _hosts: "weakref.WeakValueDictionary[str, _Host]" = weakref.WeakValueDictionary()

@@ -1,4 +1,7 @@
-"""The process in which a rank calls a Python solver. It is started with the ends of two pipes."""
+"""The process in which a rank calls a Python solver. It is started with the ends of two pipes.
+
+Every rank waits for it to start, so it imports little. Each message is one pickle.
+"""
 
 import math
 import os
@@ -7,8 +10,13 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, BinaryIO
+
+
+def send(pipe: BinaryIO, message: Any) -> None:
+    left = memoryview(pickle.dumps(message))
+    while left:
+        left = left[pipe.write(left) :]
 
 
 def _call(function: Callable[..., Any], instance: Any, seed: int, parameters: Any) -> Any:
@@ -31,13 +39,13 @@ def _call(function: Callable[..., Any], instance: Any, seed: int, parameters: An
     return cost, seconds, [], 0
 
 
-def _serve(orders: Connection, answers: Connection) -> None:
-    sys.path[:] = orders.recv()
-    function = pickle.loads(orders.recv_bytes())
-    answers.send(None)
+def _serve(orders: BinaryIO, answers: BinaryIO) -> None:
+    sys.path[:] = pickle.load(orders)
+    function = pickle.loads(pickle.load(orders))
+    send(answers, None)
     instances: dict[str, Any] = {}
     while True:
-        key, instance, seed, parameters = orders.recv()
+        key, instance, seed, parameters = pickle.load(orders)
         try:
             answer = _call(function, instances.setdefault(key, instance), seed, parameters)
         except Exception as error:
@@ -46,7 +54,7 @@ def _serve(orders: Connection, answers: Connection) -> None:
             answer = type(error).__name__
         sys.stdout.flush()
         sys.stderr.flush()
-        answers.send(answer)
+        send(answers, answer)
 
 
 if __name__ == "__main__":
@@ -54,4 +62,4 @@ if __name__ == "__main__":
     del sys.argv[1:]
     for end in ends:
         os.set_inheritable(end, False)
-    _serve(Connection(ends[0], writable=False), Connection(ends[1], readable=False))
+    _serve(os.fdopen(ends[0], "rb"), os.fdopen(ends[1], "wb", 0))

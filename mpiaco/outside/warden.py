@@ -6,11 +6,13 @@ and its negative once that has ended. When the pipe closes, the rank is gone.
 
 import contextlib
 import os
+import select
 import signal
-import sys
 import time
 
 _GRACE_SECONDS = 0.5
+_NAP_MILLISECONDS = 100
+"""A pipe holds the lines of thousands of runs, far more than can be made in this time."""
 
 
 def end_session(session: int) -> None:
@@ -48,8 +50,17 @@ def _watch() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2):
         signal.signal(number, signal.SIG_IGN)
     sessions: set[int] = set()
-    for session in map(int, sys.stdin):
-        sessions ^= {abs(session)}
+    hangup, rest = select.poll(), b""
+    hangup.register(0, 0)
+    while chunk := os.read(0, 2**16):
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            sessions ^= {abs(int(line))}
+        hangup.poll(_NAP_MILLISECONDS)  # Waking for each line would slow brief runs.
+    if sessions:
+        import site
+
+        site.main()  # Put off by -S for a quick start. It makes psutil importable.
     for session in sessions:
         end_session(session)
 

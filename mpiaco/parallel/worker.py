@@ -117,6 +117,8 @@ class Worker:
                 self._tick()
             elif self._streaming and clock() - self._reported >= self._report_seconds:
                 self._report()
+        if self._streaming:  # Runs too brief to tick would otherwise come one at a time for ever.
+            self._note_pace(clock())
         self._give_back(len(backlog))
         self._report()
         return True
@@ -147,12 +149,15 @@ class Worker:
         if outcome:
             self._cut_short.append(outcome)
 
+    def _note_pace(self, now: float) -> None:
+        if self._predicted_since_paced:
+            self._pace = self._predicted_since_paced / max(now - self._paced, 1e-6)
+            self._paced, self._predicted_since_paced = now, 0.0
+
     def _tick(self) -> bool:
         now = time.monotonic()
         if now >= self._next_poll:
-            if self._predicted_since_paced:
-                self._pace = self._predicted_since_paced / max(now - self._paced, 1e-6)
-                self._paced, self._predicted_since_paced = now, 0.0
+            self._note_pace(now)
             silence = now - self._reported
             if silence >= self._report_seconds and (self._done or silence >= _SIGN_OF_LIFE_SECONDS):
                 self._report()

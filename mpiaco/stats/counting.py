@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betainccinv, betaincinv
 
 TAIL = 0.025
 """The chance left outside each end of a 95% interval."""
@@ -49,6 +48,8 @@ def count_hits(costs: ArrayLike, target: float) -> int:
 
 def counted(hits: float, runs: int, tail: float = TAIL) -> Estimate:
     """hits / runs, with Clopper and Pearson's exact interval. No runs give 0 in [0, 1]."""
+    from scipy.special import betainccinv, betaincinv
+
     low = betaincinv(hits, runs - hits + 1, tail) if hits > 0 else 0.0
     high = betainccinv(hits + 1, runs - hits, tail) if hits < runs else 1.0
     return Estimate(hits / runs if runs else 0.0, float(low), float(high))
@@ -69,6 +70,8 @@ def counted_after_selection(hits: Sequence[int], runs: Sequence[int], chosen: in
 
 def posterior(hits: int, runs: int) -> Posterior:
     """The law of the probability after these runs, from a uniform prior."""
+    from scipy.special import betaincinv
+
     a, b = hits + 1.0, runs - hits + 1.0
     low, high = betaincinv(a, b, [TAIL, 1 - TAIL]).tolist()
     return Posterior(a, b, a / (a + b), low, high)

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from mpiaco.errors import InputError
+from mpiaco.outside.child import Place
 from mpiaco.problems import Opaque, Problem
 from mpiaco.runs import Parameters, Solver, Value
 from mpiaco.study.dimensions import Choice, Dimension, Range
@@ -81,7 +82,7 @@ class Prepared:
         self.space_source = space if given.space is None else given.space
         self.space = _space(self.space_source, given.forbidden, stored.get("space"))
         self._switches = {d.name: _switch(d) for d in self.space.dimensions} if self.space else {}
-        self._folder = str(Path.cwd())
+        self._place = Place(str(Path.cwd()))
         if callable(given.program):
             self.name, digest = function.name_and_digest(given.program)
         elif isinstance(given.program, str | Path | list | tuple):
@@ -104,7 +105,7 @@ class Prepared:
             return function.Caller(self._packed, problem, self.timeout)
         if not isinstance(problem, Opaque):
             raise InputError(f"a command needs the file of {problem.name}, not the loaded instance")
-        return command.Runner(self._words, self._folder, problem, self._switches, self.timeout)
+        return command.Runner(self._words, self._place, problem, self._switches, self.timeout)
 
     def typed(self, parameters: Parameters) -> dict[str, Value]:
         """The parameters with the names and types of the space. Others pass as they are."""

@@ -166,7 +166,19 @@ class Space:
 
 
 def _active(dimension: Dimension, others: Parameters) -> bool:
-    return not dimension.condition or parse(dimension.condition).holds(others)
+    condition = dimension.condition
+    return not condition or _holds(condition, *map(others.get, _names(condition)))
+
+
+@functools.lru_cache(4096)
+def _names(condition: str) -> tuple[str, ...]:
+    return tuple(parse(condition).names())
+
+
+@functools.lru_cache(4096, typed=True)
+def _holds(condition: str, *values: Any) -> bool:
+    """Most conditions are on a few choices, and are asked the same again and again."""
+    return parse(condition).holds(dict(zip(_names(condition), values, strict=True)))
 
 
 def _type(dimension: Dimension) -> Type:

@@ -8,6 +8,7 @@ import numpy as np
 from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
+from mpiaco.stats.student import student_95
 from mpiaco.study.store import Study
 from mpiaco.tuning.binding import STAGES
 from mpiaco.tuning.check import RUNS_AN_INSTANCE
@@ -126,8 +127,6 @@ def _measures(aim: Objective, results: Results, best: Floats) -> dict[str, Float
 
 def _gain(tuned: Floats, default: Floats) -> Gain:
     """Student's interval. Both have a row for each instance, and a column for each seed."""
-    from scipy.special import stdtrit
-
     differences = tuned - default
     instances, runs = differences.shape
     if instances >= _ENOUGH_INSTANCES:
@@ -138,7 +137,7 @@ def _gain(tuned: Floats, default: Floats) -> Gain:
         parts = differences.var(axis=1, ddof=1) / (runs * instances**2)
         over, variance = "runs", parts.sum()
         freedom = (runs - 1) / ((parts / variance) ** 2).sum() if variance else 1
-    mean, margin = differences.mean(), stdtrit(freedom, 0.975) * math.sqrt(variance)
+    mean, margin = differences.mean(), student_95(freedom) * math.sqrt(variance)
     low, high = float(mean - margin), float(mean + margin)
     return Gain(float(tuned.mean()), float(default.mean()), low, high, over)
 
