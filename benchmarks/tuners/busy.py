@@ -3,10 +3,13 @@
     python -m benchmarks.tuners.busy [RANKS[:WIDTH]]...
 
 The solver sleeps, so that a small machine can stand in for many cores. A run's length depends on
-the parameters, the instance and the seed. The share is that of the whole search and check.
+the parameters, the instance and the seed. The share is that of the whole search and check. It
+is also given from the first run on, since ranks that share cores start their solvers in turn.
 """
 
+import functools
 import math
+import os
 import random
 import subprocess
 import sys
@@ -22,7 +25,8 @@ from mpiaco.study.store import read_study
 SHORTEST = 0.04
 
 
-def solver(instance, seed, x, y):
+def solver(marker, instance, seed, x, y):
+    os.close(os.open(marker, os.O_CREAT))  # Its date stays that of the first run.
     luck = random.Random(seed + int(1e6 * x)).random()
     cost = 10 + (x - 0.3) ** 2 + (y - 0.6) ** 2 + 0.05 * luck
     stretch = 0.5 + 0.6 * (x + int(instance) / 9 + luck - 1.5)
@@ -32,11 +36,17 @@ def solver(instance, seed, x, y):
 
 
 def measure(folder, width=None):
-    outside = mpiaco.Outside(solver, {"x": (0.0, 1.0), "y": (0.0, 1.0)})
+    marker, moments = f"{folder}/first", []
+    outside = mpiaco.Outside(functools.partial(solver, marker), {"x": (0.0, 1.0), "y": (0.0, 1.0)})
     ranks, study = world().size, Path(folder, "study.h5")
     budget = min(100 * ranks, 1000)
     found = mpiaco.tune(
-        list("0123456789"), solver=outside, budget=budget, width=width and int(width), study=study
+        list("0123456789"),
+        solver=outside,
+        budget=budget,
+        width=width and int(width),
+        study=study,
+        progress=lambda stage, fraction: moments.append(time.time()),
     )
     if not world().rank:
         seconds = [
@@ -44,7 +54,11 @@ def measure(folder, width=None):
         ]
         share = sum(seconds) / (ranks * found.search_seconds)
         spread = f"{min(seconds):.2f} to {max(seconds):.2f} s"
-        print(f"{ranks} ranks, budget {budget}, width {width}, runs of {spread}: busy {share:.1%}")
+        later = sum(seconds) / (ranks * (moments[-1] - Path(marker).stat().st_mtime))
+        print(
+            f"{ranks} ranks, budget {budget}, width {width}, runs of {spread}: "
+            f"busy {share:.1%}, and {later:.1%} from the first run on"
+        )
 
 
 if __name__ == "__main__":

@@ -61,8 +61,10 @@ class Place:
         return Place, (self.folder,)
 
     @functools.cached_property
-    def environment(self) -> dict[bytes, bytes]:
-        return _environment()
+    def environment(self) -> dict[bytes, bytes] | None:
+        """None if they can inherit it, which is quicker. MPI adds to it unseen by `os.environ`."""
+        own = _environment()
+        return own if len(own) < len(os.environb) or "mpi4py.MPI" in sys.modules else None
 
 
 class Child:
