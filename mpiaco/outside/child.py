@@ -81,6 +81,7 @@ class Child:
                 ours, end = os.pipe()
                 self._pipes[ours] = kept
                 theirs.append(end)
+            _tell(watcher, os.fstat(theirs[0]).st_ino, b"?")
             self._process = subprocess.Popen(
                 words,
                 stdin=_nothing(),
@@ -229,6 +230,6 @@ def _warden() -> IO[bytes]:
     return process.stdin
 
 
-def _tell(watcher: IO[bytes], session: int) -> None:
+def _tell(watcher: IO[bytes], number: int, mark: bytes = b"") -> None:
     with contextlib.suppress(OSError, ValueError):
-        watcher.write(b"%d\n" % session)
+        watcher.write(b"%s%d\n" % (mark, number))

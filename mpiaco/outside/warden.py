@@ -1,7 +1,8 @@
 """End all that a solver started, even after its rank is killed outright.
 
 Each rank runs this file as a script, and writes to it the session of each child that it starts,
-and its negative once that has ended. When the pipe closes, the rank is gone.
+and its negative once that has ended. When the pipe closes, the rank is gone. As it may die
+before it can name a new child, it first writes `?` and the inode of that child's stdout.
 """
 
 import contextlib
@@ -46,17 +47,32 @@ def end_session(session: int) -> None:
             return
 
 
+def _sessions_writing_to(pipe: int) -> set[int]:
+    """Those whose leader has the pipe as its stdout, where Linux's /proc can tell."""
+    found = set()
+    with contextlib.suppress(OSError):
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
+            with contextlib.suppress(OSError):
+                stdout = os.readlink(f"/proc/{pid}/fd/1")  # noqa: PTH115, pathlib is slow to import
+                if stdout == f"pipe:[{pipe}]" and os.getsid(pid) == pid:
+                    found.add(pid)
+    return found
+
+
 def _watch() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2):
         signal.signal(number, signal.SIG_IGN)
     sessions: set[int] = set()
-    hangup, rest = select.poll(), b""
+    hangup, rest, last = select.poll(), b"", b""
     hangup.register(0, 0)
     while chunk := os.read(0, 2**16):
         *lines, rest = (rest + chunk).split(b"\n")
-        for line in lines:
-            sessions ^= {abs(int(line))}
+        for last in lines:
+            if not last.startswith(b"?"):
+                sessions ^= {abs(int(last))}
         hangup.poll(_NAP_MILLISECONDS)  # Waking for each line would slow brief runs.
+    if last.startswith(b"?"):
+        sessions |= _sessions_writing_to(int(last[1:]))
     if sessions:
         import site
 
