@@ -22,11 +22,13 @@ def test_every_rank_gets_the_same_answer_at_every_group_size(tmp_path):
             bootstrap=20,
             report=False,
             **STUDY,
-        )
+        ).as_json()
         for size in range(1, world().size + 1)
     ]
-    assert all(answer.as_json() == answers[0].as_json() for answer in answers)
-    assert same_on_all_ranks(answers[0].as_json())
+    assert same_on_all_ranks(answers[0])
+    for answer in answers:
+        del answer["needed"]["seconds"]  # the one figure that comes from a clock
+    assert all(answer == answers[0] for answer in answers)
     assert (tmp_path / "1.h5").exists() == (world().rank == 0)
 
 
