@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from mpiaco.runs import Outcome
 
-_GATHERED_AT_ONCE = 1 << 20
+_FEW_VALUES, _GATHERED_AT_ONCE = 1 << 12, 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,8 @@ class Ragged:
         starts = self.offsets[:-1][positions]
         lengths = self.offsets[1:][positions] - starts
         offsets = _offsets(lengths)
+        if offsets[-1] > _FEW_VALUES and lengths.min() == lengths.max():  # Tours, mostly.
+            return Ragged(sliding_window_view(self.values, lengths[0])[starts].ravel(), offsets)
         values = np.empty(offsets[-1], self.values.dtype)
         # In steps, since the index of a value can be eight times as large as the value.
         step = max(1, _GATHERED_AT_ONCE // int(lengths.max(initial=1) or 1))

@@ -96,8 +96,10 @@ class Solver(Protocol):
 
 def run_seeds(seed: int, stream: str, runs: NDArray[np.int64]) -> NDArray[np.uint64]:
     """The seeds of the numbered runs of a named stream, such as "explore/11"."""
-    digests = (
-        hashlib.blake2b(f"{seed}/{stream}/{run}".encode(), digest_size=8).digest()
-        for run in runs.tolist()
-    )
-    return np.frombuffer(b"".join(digests), dtype="<u8").astype(np.uint64)
+    digests = bytearray()
+    start = hashlib.blake2b(f"{seed}/{stream}/".encode(), digest_size=8).copy
+    for run in runs.tolist():
+        digest = start()
+        digest.update(b"%d" % run)
+        digests += digest.digest()
+    return np.frombuffer(digests, dtype="<u8").astype(np.uint64)

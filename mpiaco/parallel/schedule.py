@@ -8,18 +8,23 @@ from numpy.typing import NDArray
 Rows = NDArray[Any]
 
 _LARGEST_PARCEL = 8192
+_AMPLE_RUNS, _AMPLE_SECONDS = 100, 4.0
+"""A parcel that has both grows no further, since the study file waits for its last run."""
+_BRIEF_SHARE = 0.01
+"""Runs under this share of a team's work keep their order, in which the study file wants them."""
 
 
 class Schedule:
     """Longest runs first, in parcels that shrink with the work left.
 
-    Half of the predicted work goes out at once, and the rest as teams ask for it. When none is
-    left, a team that falls idle gets runs recalled from the team that holds the most, so a bad
+    Up to half of the predicted work goes out at once, and the rest as teams ask for it. When none
+    is left, a team that falls idle gets runs recalled from the team that holds the most, so a bad
     prediction costs a few messages and no more.
     """
 
     def __init__(self, rows: Rows, teams: int) -> None:
         self._teams = teams
+        self._brief = _BRIEF_SHARE * rows["predicted"].sum() / teams
         self._fill(rows)
         self._first_share = self._before[-1] / (2 * teams)
         self._held = np.zeros(teams, np.int64)
@@ -31,7 +36,10 @@ class Schedule:
         self._refilled = False
 
     def _ordered(self, rows: Rows) -> Rows:
-        return rows[np.argsort(-rows["predicted"], kind="stable")]
+        lengths = np.maximum(rows["predicted"], self._brief)
+        if not (lengths[1:] > lengths[:-1]).any():
+            return rows
+        return rows[np.argsort(-lengths, kind="stable")]
 
     def _share(self, team: int, left: float) -> float:
         if self._idle and self._refilled:
@@ -99,8 +107,10 @@ class Schedule:
 
     def _give(self, team: int, share: float, leave: int = 0) -> Rows:
         first = self._next
-        fitting = int(np.searchsorted(self._before, self._before[first] + share * (1 + 1e-9))) - 1
-        self._next = max(first + 1, min(fitting, first + _LARGEST_PARCEL, len(self._pool) - leave))
+        ends = self._before[first] + np.array([share * (1 + 1e-9), _AMPLE_SECONDS])
+        fitting, ample = (np.searchsorted(self._before, ends) - 1).tolist()
+        most = min(max(ample, first + _AMPLE_RUNS), first + _LARGEST_PARCEL)
+        self._next = max(first + 1, min(fitting, most, len(self._pool) - leave))
         self._held[team] += self._next - first
         self._held_predicted[team] += self._before[self._next] - self._before[first]
         self._idle.pop(team, None)

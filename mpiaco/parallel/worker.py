@@ -19,7 +19,8 @@ from mpiaco.parallel.teams import Formation, MpiTeam
 from mpiaco.runs import Outcome, Solver, underway
 from mpiaco.team import Alone
 
-_POLL_SECONDS = 0.004
+_POLL_SECONDS, _CALM_POLL_SECONDS = 0.004, 0.02
+"""The second holds while a team has plenty to do. Each look spoils the kernels' caches."""
 _PREFETCH_SECONDS = 0.15
 """A team asks for more while it has this much left: three of rank 0's ticks."""
 _REPORT_SECONDS = 0.25
@@ -163,7 +164,8 @@ class Worker:
                 self._report()
             self._ask_if_short()
             self.poll()
-            self._next_poll = time.monotonic() + _POLL_SECONDS
+            calm = not self._streaming and self._backlog_predicted > self._pace * _PREFETCH_SECONDS
+            self._next_poll = time.monotonic() + (_CALM_POLL_SECONDS if calm else _POLL_SECONDS)
         if signals.state.name:
             self._halted = True
         return self._halted

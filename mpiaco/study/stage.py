@@ -91,7 +91,7 @@ def run_stage(study: Writer, plan: Plan, job: Job) -> Finished:
         )
     seconds = 0.0
     if batches := _missing(plan, kept):
-        with study.recording(plan.name) as receive:
+        with study.recording(plan.name, plan.runs) as receive:
             seconds = _make(
                 batches, plan, job, receive, study.note_progress, kept.least_cost < math.inf
             )

@@ -73,3 +73,16 @@ def test_teams_stay_busy_when_one_tuple_is_a_hundred_times_slower_than_predicted
 def test_teams_stay_busy_when_run_times_vary_tenfold():
     actual = 10 ** np.random.default_rng(2).random(16 * 20)
     assert play(np.ones(len(actual)), actual, 16)[0] > 0.9
+
+
+def test_long_runs_go_first_and_brief_ones_keep_their_order():
+    predicted = np.random.default_rng(3).uniform(0.01, 0.05, 20000)
+    predicted[[700, 9000]] = 20, 30
+    schedule = Schedule(rows_of(predicted), 2)
+    parcels = schedule.scatter()
+    while schedule.unassigned:
+        schedule.ask(0, 0.0)
+        parcels += [rows for _, rows in schedule.parcels()]
+    brief = np.delete(np.arange(20000), [700, 9000])
+    assert np.concatenate(parcels)["run"].tolist() == [9000, 700, *brief]
+    assert max(map(len, parcels)) < 200

@@ -21,7 +21,7 @@ SHARD = "mpiaco shard"
 VERSION = 1
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES, _GROWING_CHUNK_BYTES = 1 << 20, 1 << 18
 _INCOMPRESSIBLE = {"seed", "solutions"}
 
 
@@ -36,47 +36,95 @@ def _plain(value: Any) -> Any:
 
 
 def encode(change: Change, kind: str, generation: str, tallies: dict[str, Tally]) -> memoryview:
-    """The bytes of a file. HDF5 never sees the disk, since it does not recover from a full one."""
-    import h5py
-
-    image = io.BytesIO()
-    # This version of HDF5's own format has a checksum on each piece of metadata.
-    with h5py.File(image, "w", libver=("v110", "v110")) as file:
-        file.attrs.update(format=np.bytes_(kind), version=VERSION, generation=np.bytes_(generation))
-        _put_documents(file, "software", change.software)
-        _put_documents(file, "tallies", [{name: each._asdict() for name, each in tallies.items()}])
-        if kind == SHARD:
-            _put_documents(file, "dropped", [{"stages": change.dropped_stages}])
-        for name, tuples in change.added_tuples.items():
-            _put_tuples(file.create_group(f"added_tuples/{name}"), tuples)
-        if change.instances is not None:
-            instances = file.create_group("instances")
-            for position, instance in enumerate(change.instances):
-                _put_record(instances.create_group(str(position)), to_record(instance))
-        stages = file.create_group("stages", track_order=True)
-        for name, stage in change.stages.items():
-            group = stages.create_group(name)
-            _put_documents(group, "settings", [stage.settings])
-            _put_tuples(group, stage.tuples)
-        outcomes = file.create_group("outcomes")
-        for name, tables in change.outcomes.items():
-            _put_outcomes(outcomes.create_group(name), Outcomes.concatenate(tables))
-    return image.getbuffer()
+    """The bytes of a file."""
+    Image(buffer := io.BytesIO()).finish(change, kind, generation, tallies)
+    return buffer.getbuffer()
 
 
-def _put(group: Any, name: str, values: NDArray[Any], compress: bool = True) -> None:
+class Image:
+    """A file in the making. HDF5 never sees the disk, since it does not recover from a full one."""
+
+    def __init__(self, buffer: io.BytesIO) -> None:
+        import h5py
+
+        # This version of HDF5's own format has a checksum on each piece of metadata.
+        self._file = h5py.File(buffer, "w", libver=("v110", "v110"), rdcc_nbytes=_CHUNK_BYTES // 2)
+        self._outcomes = self._file.create_group("outcomes")
+        self._growing: dict[str, Any] = {}
+        """Open datasets, each of which keeps its last chunk in a cache until that is full."""
+
+    def append(self, stage: str, table: Outcomes) -> None:
+        """Add to a stage's outcomes. `finish` leaves those of such a stage as they are."""
+        for name, values in _columns(table):
+            path = f"{stage}/{name}"
+            dataset = self._growing.get(path)
+            if dataset is not None and name.endswith("_offsets"):
+                values = values[1:] + dataset[-1]
+            if dataset is not None and not np.can_cast(values.dtype, dataset.dtype):
+                values, dataset = np.concatenate([dataset[()], values]), None
+                del self._outcomes[path]
+            if dataset is None:
+                dataset = self._growing[path] = self._outcomes.create_dataset(
+                    path,
+                    (0,),
+                    values.dtype,
+                    maxshape=(None,),
+                    chunks=(_GROWING_CHUNK_BYTES // values.itemsize,),
+                    **_filters(name, values),
+                )
+            dataset.resize((len(dataset) + len(values),))
+            dataset[len(dataset) - len(values) :] = values
+
+    def finish(self, change: Change, kind: str, generation: str, tallies: dict[str, Tally]) -> None:
+        with self._file as file:
+            labels = {"format": np.bytes_(kind), "generation": np.bytes_(generation)}
+            file.attrs.update(labels, version=VERSION)
+            _put_documents(file, "software", change.software)
+            _put_documents(file, "tallies", [{n: each._asdict() for n, each in tallies.items()}])
+            if kind == SHARD:
+                _put_documents(file, "dropped", [{"stages": change.dropped_stages}])
+            for name, tuples in change.added_tuples.items():
+                _put_tuples(file.create_group(f"added_tuples/{name}"), tuples)
+            if change.instances is not None:
+                instances = file.create_group("instances")
+                for position, instance in enumerate(change.instances):
+                    _put_record(instances.create_group(str(position)), to_record(instance))
+            stages = file.create_group("stages", track_order=True)
+            for name, stage in change.stages.items():
+                group = stages.create_group(name)
+                _put_documents(group, "settings", [stage.settings])
+                _put_tuples(group, stage.tuples)
+            for name, tables in change.outcomes.items():
+                if name not in self._outcomes:
+                    group = self._outcomes.create_group(name)
+                    for column, values in _columns(Outcomes.concatenate(tables)):
+                        _put(group, column, values)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _columns(table: Outcomes) -> Iterator[tuple[str, NDArray[Any]]]:
+    for name in COLUMNS:
+        column = getattr(table, name)
+        if name in RAGGED_COLUMNS:
+            yield f"{name}_offsets", column.offsets
+            column = column.values
+        yield name, column
+
+
+def _filters(name: str, values: NDArray[Any]) -> dict[str, Any]:
+    packing = {"compression": "gzip", "compression_opts": 1, "shuffle": values.dtype.kind != "S"}
+    return {"fletcher32": True, **({} if name in _INCOMPRESSIBLE else packing)}
+
+
+def _put(group: Any, name: str, values: NDArray[Any]) -> None:
     if not values.size:
         group.create_dataset(name, data=values)
         return
     rows = min(len(values), max(1, _CHUNK_BYTES * len(values) // values.nbytes))
-    packing = {"compression": "gzip", "compression_opts": 1, "shuffle": values.dtype.kind != "S"}
-    group.create_dataset(
-        name,
-        data=values,
-        chunks=(rows, *values.shape[1:]),
-        fletcher32=True,
-        **(packing if compress else {}),
-    )
+    chunks = rows, *values.shape[1:]
+    group.create_dataset(name, data=values, chunks=chunks, **_filters(name, values))
 
 
 def _put_documents(group: Any, name: str, documents: list[Any]) -> None:
@@ -94,15 +142,6 @@ def _put_record(group: Any, record: dict[str, Any]) -> None:
     _put_documents(group, "about", [{name: record[name] for name in record if name not in arrays}])
     for name, values in arrays.items():
         _put(group, name, values)
-
-
-def _put_outcomes(group: Any, table: Outcomes) -> None:
-    for name in COLUMNS:
-        column = getattr(table, name)
-        if name in RAGGED_COLUMNS:
-            _put(group, f"{name}_offsets", column.offsets)
-            column = column.values
-        _put(group, name, column, compress=name not in _INCOMPRESSIBLE)
 
 
 @contextmanager

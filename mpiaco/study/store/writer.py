@@ -10,7 +10,7 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from mpiaco.outcomes import Outcomes
 from mpiaco.parallel import uninterrupted
 from mpiaco.problems import Problem
 from mpiaco.runs import Parameters
-from mpiaco.study.store import hdf
+from mpiaco.study.store import draft, hdf
 from mpiaco.study.store.claim import Claim, claimed, shard_folder
 from mpiaco.study.store.contents import Change, Stage, Study
 from mpiaco.study.store.reader import read_contents, shard_path, stored_generation
@@ -31,6 +31,9 @@ _SAVE_SECONDS = 2.0
 _FEW_SHARDS = 100
 _BYTES_PER_SHARD = 250_000
 """A merge waits for one shard for each so many bytes of the study file, which bounds its cost."""
+_DRAFT_SECONDS = 0.2
+_DRAFTED_SHARE = 1 / 8
+"""A recording gets a draft if it adds this much to the study, which bounds the drafts' cost."""
 
 
 @contextlib.contextmanager
@@ -69,6 +72,9 @@ class Writer(Study):
         self._received: deque[Change] = deque()
         self._merged_runs = self._run_count()
         self._merged_bytes = path.stat().st_size if self._generation else 0
+        self._draft: draft.Draft | None = None
+        self._drafting: tuple[str, int] | None = None
+        """The stage to draft, and the runs that each of its tuples will have."""
         self._lock = threading.RLock()
         self._sweep()
 
@@ -106,16 +112,22 @@ class Writer(Study):
     def outcomes(self, stage: str) -> Outcomes:
         with self._lock, uninterrupted():
             self._take_received()
+            self._discard_draft()
             return super().outcomes(stage)
 
     @contextlib.contextmanager
-    def recording(self, stage: str) -> Iterator[Callable[[Outcomes], None]]:
+    def recording(self, stage: str, runs: int = 0) -> Iterator[Callable[[Outcomes], None]]:
         """Give a function that adds outcomes to a stage.
 
         A thread saves them every two seconds, so neither a long run nor a slow disk is in the way.
-        The rest is saved when the block ends, however it ends.
+        The rest is saved when the block ends, however it ends. `runs` promises that the outcomes
+        are just those that the stage lacks of so many for each tuple.
         """
         self._require(stage)
+        stored = sum(map(len, self._contents.outcomes.get(stage, ())))
+        lacking = runs * len(self._contents.stages[stage].tuples) - stored
+        if lacking >= max(4 * draft.STEP, _DRAFTED_SHARE * self._run_count()):
+            self._drafting = stage, runs
         ended = threading.Event()
         failures: list[Exception] = []
         any_received = False
@@ -129,12 +141,17 @@ class Writer(Study):
                 raise failures[0]
 
         def keep_saving() -> None:
+            nap = min(self._save_seconds, _DRAFT_SECONDS) if self._drafting else self._save_seconds
+            due = time.monotonic() + self._save_seconds
             try:
-                while not ended.wait(self._save_seconds):
-                    if any_received:
-                        self.save()
-                    if self._progress:
-                        self._claim.announce(*self._progress)
+                while not ended.wait(nap):
+                    if time.monotonic() >= due:
+                        due = time.monotonic() + self._save_seconds
+                        if any_received:
+                            self.save()
+                        if self._progress:
+                            self._claim.announce(*self._progress)
+                    self._advance_draft()
             except Exception as error:
                 failures.append(error)
 
@@ -145,13 +162,17 @@ class Writer(Study):
         finally:
             with uninterrupted():
                 ended.set()
-                if any_received:
-                    self.save()
-                    # Only when the study has doubled, so that all merges together are linear.
-                    if self._shards and self._run_count() >= 2 * self._merged_runs:
-                        self._merge()
                 saver.join()
-                self._progress = None
+                try:
+                    if any_received:
+                        self.save()
+                        # Only when the study has doubled, so that all merges together are linear.
+                        doubled = self._shards and self._run_count() >= 2 * self._merged_runs
+                        if doubled or self._draft:
+                            self._merge()
+                finally:
+                    self._stop_drafting()
+                    self._progress = None
 
     def save(self) -> None:
         """Put all changes on disk now, at a cost in proportion to their size."""
@@ -162,7 +183,14 @@ class Writer(Study):
             if self._generation is None or not self._files_are_there():
                 self._merge()
                 return
-            self._write(self._shard(self._shards), self._unsaved, hdf.SHARD, self._generation)
+            shard = self._shard(self._shards), self._unsaved, hdf.SHARD, self._generation
+            try:
+                self._write(*shard)
+            except InputError:
+                if not self._draft:
+                    raise
+                self._stop_drafting()  # It may hold the room that the shard needs.
+                self._write(*shard)
             self._shards += 1
             self._unsaved = None
             if self._shards >= max(_FEW_SHARDS, self._merged_bytes // _BYTES_PER_SHARD):
@@ -180,6 +208,7 @@ class Writer(Study):
     def _change(self, change: Change) -> None:
         with self._lock, uninterrupted():
             self._take_received()
+            self._stop_drafting()
             self._apply(change)
 
     def _apply(self, change: Change) -> None:
@@ -210,13 +239,50 @@ class Writer(Study):
     def _merge(self) -> None:
         with self._lock, uninterrupted():
             self._take_received()
-            for stage in self._contents.outcomes:
-                super().outcomes(stage)
             generation = secrets.token_hex(8)
-            self._write(self.path, self._contents, hdf.STUDY, generation)
+            if not self._finish_draft(generation):
+                self._sort(self._contents.outcomes)
+                self._write(self.path, self._contents, hdf.STUDY, generation)
             self._generation, self._shards, self._unsaved = generation, 0, None
             self._merged_runs, self._merged_bytes = self._run_count(), self.path.stat().st_size
             self._sweep()
+
+    def _sort(self, stages: Iterable[str]) -> None:
+        for stage in stages:
+            super().outcomes(stage)
+
+    def _advance_draft(self) -> None:
+        with self._lock:
+            if not (self._drafting and self._generation):
+                return
+            self._take_received()
+            if self._drafting[0] in self._contents.outcomes:
+                self._draft = self._draft or draft.Draft(self.path, self._contents, *self._drafting)
+                try:
+                    self._draft.advance()
+                except (OSError, InputError):  # The shards have it all, and may still fit.
+                    self._stop_drafting()
+
+    def _finish_draft(self, generation: str) -> bool:
+        if not (self._draft and self._drafting):
+            return False
+        self._sort(self._contents.outcomes.keys() - {self._drafting[0]})
+        try:
+            self._draft.finish(generation, self._files_are_there)
+        except (OSError, InputError):  # A plain merge will succeed, or say what is wrong.
+            return False
+        finally:
+            self._discard_draft()
+        return True
+
+    def _discard_draft(self) -> None:
+        if self._draft:
+            self._draft.discard()
+            self._draft = None
+
+    def _stop_drafting(self) -> None:
+        self._discard_draft()
+        self._drafting = None
 
     def _write(self, path: Path, change: Change, kind: str, generation: str) -> None:
         image = hdf.encode(change, kind, generation, self._contents.tallies())
