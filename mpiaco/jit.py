@@ -22,6 +22,7 @@ from numba.core import codegen, compiler, event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
+_KERNELS = _PACKAGE / "colony/kernels"
 _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -77,7 +78,7 @@ def inline(function: Function) -> Function:
 
 @functools.cache
 def _cache_folder(folder: Path) -> str:
-    """A cache named after the sources in `folder` and in the folders above it.
+    """A cache named after the sources of the kernels in `folder`.
 
     numba alone would miss a change to a callee in another file, and run the old code. Each kind of
     CPU has its own, since numba's index is not safe from two that compile at once on a shared disk.
@@ -88,13 +89,16 @@ def _cache_folder(folder: Path) -> str:
         binding.get_host_cpu_features().flatten(),
     )
     digest = hashlib.sha256(repr((cpu, binding.get_host_cpu_name())).encode())
-    for level in (folder, *folder.parents):
-        if level.is_relative_to(_PACKAGE):
-            for source in sorted(level.glob("*.py")):
-                text = source.read_bytes()
-                if b"numba" in text or b"mpiaco.jit" in text:
-                    digest.update(text)
+    for source in sources_behind(folder):
+        digest.update(source.read_bytes())
     return str(_cache_root() / digest.hexdigest()[:16])
+
+
+def sources_behind(folder: Path) -> list[Path]:
+    """All that the kernels in a folder may compile in, be it only a constant."""
+    levels = [level for level in (folder, *folder.parents) if level.is_relative_to(_KERNELS)]
+    own = [source for level in levels for source in sorted(level.glob("*.py"))]
+    return [_PACKAGE / "jit.py", _PACKAGE / "problems/metrics.py", *own]
 
 
 @functools.cache

@@ -126,7 +126,7 @@ def allocate(layout: Layout, instance: Instance, settings: Settings, goal: Goal)
         scratch=kernels.Scratch(
             sums=_zeros(stride + 3 * kernels.GROUP, np.float32),
             row=_zeros(_LANES, np.float32),
-            numbers=_zeros(_LANES * (n + 32), np.uint32),
+            numbers=_zeros(_LANES * (n + kernels.FETCHED_AHEAD + _LANES), np.uint32),
             values=_zeros(max(stride + _LANES, kernels.LAID_AT_ONCE), np.float64),
             cities=_zeros(n + 1, np.int32),
             members=_zeros(layout.words, np.int32),
@@ -228,7 +228,7 @@ def _weights(layout: Layout) -> kernels.Weights:
         weight=_zeros(n * layout.stride + kernels.GROUP, np.float32),
         scale=_zeros(n, np.int64),
         head_city=_zeros(n * layout.width + 4 * _LANES, np.uint32),
-        probe=_zeros(n * 16 * -(-layout.width // 32) * layout.listed, np.uint32),
+        probe=_zeros(n * kernels.words_of_probes(layout.width) * layout.listed, np.uint32),
         head_weight=_zeros(n * _LANES, np.float32),
         rest=_zeros(n * layout.words, np.int32),
         first_weight=_zeros(kept * layout.stride + 1, np.float32),

@@ -1,8 +1,8 @@
 """What every choice rule does with a batch of ants: place them, and draw for eight at a time."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mpiaco.colony.kernels.lists import append
 from mpiaco.colony.kernels.random import GOLDEN, draw
 from mpiaco.colony.kernels.sets import fill
 from mpiaco.colony.kernels.state import Ants, State
@@ -10,12 +10,8 @@ from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
     convert,
-    count_bits,
     lane_numbers,
     load,
-    mask_bits,
-    pointer,
-    shifted,
     splat,
     store,
     view,
@@ -27,11 +23,6 @@ SEED_DRAWS = 3
 
 _UNDER_ONE = 1 - 2.0**-24
 """A positive float32 times this is less than itself."""
-_SET_LANES = np.array(
-    [sorted(range(LANES), key=lambda lane: not mask >> lane & 1) for mask in range(1 << LANES)],
-    dtype=np.uint32,
-).ravel()
-"""For each mask, the lanes that are set, followed by the others."""
 
 Sums = tuple[Vector, ...]
 
@@ -54,7 +45,7 @@ def place(state: State, first_ant: int, count: int) -> None:
         store(ants.generator, first, convert(bits, np.uint32))
         store(ants.generator, ants.batch + first, convert(bits >> 32, np.uint32))
         store(ants.generator, 2 * ants.batch + first, convert(draw(keys, 2), np.uint32))
-    fill(shifted(ants.open, 0), count * graph.words, -1)
+    fill(ants.open, count * graph.words, -1)
 
 
 @inline
@@ -109,20 +100,6 @@ def passed(sums: Sums, count: int, point: Vector) -> Vector:
         if k < count:
             beyond += convert(sums[k] <= point, np.uint32)
     return beyond
-
-
-@inline
-def numbered(first: int) -> Vector:
-    """Eight numbers in a row."""
-    return view(lane_numbers() + first, np.uint32)
-
-
-@inline
-def append(listed: NDArray[np.uint32], size: int, numbers: Vector, mask: Vector) -> int:
-    """Add to a list the masked among eight numbers in a row, and return its new size."""
-    lanes = mask_bits(mask)
-    store(listed, size, load(pointer(_SET_LANES), lanes * LANES) + (numbers - numbered(0)))
-    return size + count_bits(lanes)
 
 
 @inline

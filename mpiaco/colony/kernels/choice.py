@@ -17,12 +17,12 @@ from mpiaco.colony.kernels.ants import (
     SEED_DRAWS,
     enlist,
     fractions,
-    numbered,
     passed,
     running_sums,
     two_fractions,
 )
 from mpiaco.colony.kernels.careful import choose_carefully
+from mpiaco.colony.kernels.lists import numbered
 from mpiaco.colony.kernels.random import draw
 from mpiaco.colony.kernels.sets import holds_each, remove, word_of
 from mpiaco.colony.kernels.state import BLOCK, GROUP, Ants, Graph, State, Weights, signed

@@ -10,12 +10,12 @@ import numpy as np
 from mpiaco.colony.kernels.ants import (
     Sums,
     enlist,
-    numbered,
     passed,
     running_sums,
     two_fractions,
 )
 from mpiaco.colony.kernels.careful import choose_unlisted, expect_unlisted
+from mpiaco.colony.kernels.lists import numbered
 from mpiaco.colony.kernels.lookup import MOST_WORDS, has_bits
 from mpiaco.colony.kernels.sets import holds_each, probe_words, remove
 from mpiaco.colony.kernels.state import Ants, State, Weights, signed

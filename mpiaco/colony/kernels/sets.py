@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpiaco.colony.kernels.lookup import permute
-from mpiaco.colony.kernels.state import BLOCK, signed
+from mpiaco.colony.kernels.state import BLOCK, signed, words_of_probes
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
@@ -107,9 +107,7 @@ def set_probe(probes: NDArray[np.uint32], slot: int, city: int) -> None:
     probes[word + LANES] = probes[word + LANES] & others | 1 << (bit & 7) << shift
 
 
-@inline
-def probe_words(width: int) -> int:
-    return (width + 31) >> 5 << 4
+probe_words = inline(words_of_probes)
 
 
 @inline

@@ -25,8 +25,16 @@ BLOCK = 256
 GROUP = 64
 """A row of weights is summed in groups of this many, of which the last may pass its end."""
 
+FETCHED_AHEAD = 24
+"""The deposit of a tour's edge is fetched this many steps in advance."""
+
 LAID_AT_ONCE = 256
 """Deposits become trails in runs of this many edges."""
+
+
+def words_of_probes(width: int) -> int:
+    """For a city with so many slots: see `sets.set_probe`."""
+    return (width + 31) >> 5 << 4
 
 
 class Graph(NamedTuple):

@@ -3,11 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mpiaco.colony.kernels.ants import append, numbered
 from mpiaco.colony.kernels.elementary import exp2, exp2_parts, log2, scalar_log2
 from mpiaco.colony.kernels.frozen import thaw
+from mpiaco.colony.kernels.lists import append, numbered
 from mpiaco.colony.kernels.sets import include
-from mpiaco.colony.kernels.state import LAID_AT_ONCE, Graph, State, Trails, Weights, signed
+from mpiaco.colony.kernels.state import (
+    FETCHED_AHEAD,
+    LAID_AT_ONCE,
+    Graph,
+    State,
+    Trails,
+    Weights,
+    signed,
+)
 from mpiaco.colony.kernels.vector import (
     LANES,
     Vector,
@@ -36,10 +44,8 @@ from mpiaco.jit import inline, kernel, routine
 NO_CEILING = 1e300
 _CACHED_CITIES = 200
 """Up to here, the tables over all edges mostly stay in a core's own cache."""
-_AHEAD = 24 * LANES
-"""How far along eight tours' edges their deposits are fetched in advance."""
 _SOON = 32
-"""The same, along a list of edges."""
+"""How far along a list of edges their deposits are fetched in advance."""
 
 
 @inline
@@ -70,7 +76,7 @@ def deposit_eight(state: State, edges: NDArray[np.uint32], amounts: Vector, unli
     for k in range(LANES):
         amount = lane(amounts, k)
         for place in range(k, size if amount else 0, LANES):
-            prefetch(trails.deposit, edges[place + _AHEAD])
+            prefetch(trails.deposit, edges[place + FETCHED_AHEAD * LANES])
             touched = add(trails, touched, edges[place], amount)
     state.progress.touched = touched
 
