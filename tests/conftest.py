@@ -121,8 +121,8 @@ def living():
 
 @pytest.fixture(scope="session")
 def irace():
-    """The folder in which R's irace package is installed."""
-    for library in ("/usr/lib/R/site-library", "/usr/local/lib/R/site-library"):
-        if (folder := Path(library, "irace")).is_dir():
+    """The folder in which R's irace package is installed, or `.ci/system` unpacked it."""
+    for prefix in (Path(__file__).parent.parent / ".irace/usr", "/usr", "/usr/local"):
+        if (folder := Path(prefix, "lib/R/site-library/irace")).is_dir():
             return folder
     pytest.skip("irace's examples are not installed: Debian has them in r-cran-irace")
