@@ -7,6 +7,7 @@ import logging
 import math
 import os
 import re
+import shutil
 import signal
 import socket
 import sys
@@ -125,10 +126,11 @@ def _extension() -> str:
 
 
 def _one_process() -> World:
-    has_mpi = bool(_extension())
-    if not has_mpi:
+    # To look for the library is to load it, which takes a tenth of a brief command's time.
+    folders = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    if not any(shutil.which(name, path=folders) for name in ("mpiexec", "mpirun", "srun")):
         logging.getLogger("mpiaco").info(
-            "No MPI library was found, so this runs as one process. "
+            "No MPI launcher was found, so this runs as one process. "
             "Install mpiaco[mpich] to use more cores."
         )
     return World()

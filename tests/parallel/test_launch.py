@@ -37,15 +37,16 @@ def test_threads_are_limited_before_numpy_loads():
 
 
 def test_one_process_does_not_start_mpi():
-    program = PRELUDE + "print(len(outcomes_of([batch(0, 3)])), 'mpi4py.MPI' in sys.modules)"
+    program = "import logging; logging.basicConfig(level='INFO')" + PRELUDE
+    program += "print(len(outcomes_of([batch(0, 3)])), 'mpi4py' in sys.modules)"
     job = launch(program, SLURM_NTASKS="4")
     assert (job.stdout, job.stderr) == ("3 False\n", "")
 
 
-def test_without_a_library_it_runs_alone_and_says_so():
+def test_without_mpi_it_runs_alone_and_says_so(tmp_path):
     program = "import logging; logging.basicConfig(level='INFO')" + PRELUDE
-    program += "print(len(outcomes_of([batch(0, 3)])))"
-    job = launch(program, MPI4PY_LIBMPI="absent.so")
+    program += f"sys.executable = '{tmp_path}/python'; print(len(outcomes_of([batch(0, 3)])))"
+    job = launch(program, MPI4PY_LIBMPI="absent.so", PATH=str(tmp_path))
     assert job.stdout == "3\n"
     assert job.stderr.count("runs as one process") == 1
 
