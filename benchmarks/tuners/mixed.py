@@ -17,7 +17,7 @@ import numpy as np
 
 import mpiaco
 from benchmarks.tuners.jobs import add_arguments, collect, ratio
-from benchmarks.tuners.scenarios import uniform, with_best_known
+from benchmarks.tuners.scenarios import FIVE_ALGORITHMS, space_of, uniform, with_best_known
 
 BUDGET = 1000
 MODES = ("single", "cluster")
@@ -41,18 +41,31 @@ def taillard(corpus):
     return {"instances": train, "test": test, "labels": labels, "evaluations": 5000}
 
 
-def generated(corpus, kinds):
-    made = [with_best_known(make(100, n)) for n in range(24 // len(kinds)) for make in kinds]
+def generated(corpus, kinds, cities, count, **options):
+    made = [with_best_known(make(cities, n)) for n in range(count // len(kinds)) for make in kinds]
+    train, test = made[: count // 2], made[count // 2 :]
     labels = {each.name: each.name[:7] for each in made}
-    fixed = {"algorithm": "mmas", "evaluations": 1000}
-    space = {"alpha": (0.0, 5.0), "beta": (0.0, 10.0), "rho": (0.01, 1.0), "ants": (5, 100, "log")}
-    return {"instances": made[:12], "test": made[12:], "labels": labels, "space": space, **fixed}
+    return {"instances": train, "test": test, "labels": labels, **options}
 
 
+_MMAS = {
+    **{"cities": 100, "count": 24, "algorithm": "mmas", "evaluations": 1000},
+    "space": {
+        "alpha": (0.0, 5.0),
+        "beta": (0.0, 10.0),
+        "rho": (0.01, 1.0),
+        "ants": (5, 100, "log"),
+    },
+}
+_FIVE = {
+    **{"cities": 60, "count": 48, "local_search": "none", "evaluations": 2000, "budget": 3000},
+    "space": space_of(FIVE_ALGORITHMS),
+}
 SETS = {
     "tai-a+b": taillard,
-    "uniform+clumped": functools.partial(generated, kinds=(uniform, clumped)),
-    "uniform": functools.partial(generated, kinds=(uniform,)),
+    "uniform+clumped": functools.partial(generated, kinds=(uniform, clumped), **_FIVE),
+    "uniform+clumped-mmas": functools.partial(generated, kinds=(uniform, clumped), **_MMAS),
+    "uniform": functools.partial(generated, kinds=(uniform,), **_MMAS),
 }
 
 

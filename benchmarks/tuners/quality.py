@@ -2,9 +2,8 @@
 
     python -m benchmarks.tuners.quality CORPUS --results FILE [--seconds N]
 
-It needs Rscript with irace, and Optuna. CORPUS holds data/tsplib and data/qaplib.
- FILE collects one line for each
-job, so the command can be repeated until nothing is left. It then prints the tables.
+It needs Rscript with irace, and Optuna. CORPUS holds data/tsplib and data/qaplib. FILE collects one
+line for each job, so the command can be repeated until nothing is left. It then prints the tables.
 """
 
 import argparse

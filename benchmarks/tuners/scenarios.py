@@ -36,7 +36,11 @@ class Scenario(NamedTuple):
 
     @property
     def space(self):
-        return {knob.name: knob.domain + ("log",) * knob.log for knob in self.knobs}
+        return space_of(self.knobs)
+
+
+def space_of(knobs):
+    return {knob.name: knob.domain + ("log",) * knob.log for knob in knobs}
 
 
 def gap(solver, parameters, seed):
@@ -75,6 +79,13 @@ _SHARED = [
     Knob("ants", (5, 100), log=True),
     Knob("candidates", (5, 50)),
 ]
+FIVE_ALGORITHMS = [
+    Knob("algorithm", ("as", "eas", "ras", "mmas", "acs")),
+    *_SHARED,
+    Knob("elitists", (1, 750), algorithm="eas"),
+    Knob("ranked", (1, 100), algorithm="ras"),
+    Knob("q0", (0.0, 1.0), algorithm="acs"),
+]
 _TSPLIB = "data/tsplib/tsp/{}.tsp"
 
 
@@ -88,15 +99,8 @@ def mmas(corpus: Path):
 def algorithms(corpus: Path):
     """Five algorithms and their conditional parameters, on TSPLIB files of 29 to 96 cities."""
     names = "bays29 bayg29 dantzig42 swiss42 att48 gr48 hk48 eil51 berlin52 brazil58 st70 eil76"
-    knobs = [
-        Knob("algorithm", ("as", "eas", "ras", "mmas", "acs")),
-        *_SHARED,
-        Knob("elitists", (1, 750), algorithm="eas"),
-        Knob("ranked", (1, 100), algorithm="ras"),
-        Knob("q0", (0.0, 1.0), algorithm="acs"),
-    ]
     fixed = {"local_search": "none", "evaluations": 800}
-    return Scenario(knobs, fixed, *alternating(corpus, _TSPLIB, f"{names} pr76 gr96"))
+    return Scenario(FIVE_ALGORITHMS, fixed, *alternating(corpus, _TSPLIB, f"{names} pr76 gr96"))
 
 
 def qap(corpus: Path):

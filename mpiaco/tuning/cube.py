@@ -16,6 +16,8 @@ Ints = NDArray[np.intp]
 _GRID = 4096
 """Positions are multiples of one over this, so no last bit of a logarithm reaches a parameter."""
 _CONDITION_LEVELS = 32
+_APART = 1.2
+"""The coordinate of a choice that is made. Two choices differ more than a range's two ends."""
 
 
 class Cube:
@@ -86,7 +88,7 @@ class Cube:
         columns = units[:, self.owners]
         levels, unordered = self._levels[self.owners], self.unordered[self.owners]
         cells = np.floor(columns * levels)
-        points = np.where(unordered, (cells == self._choice) * 0.5, (cells + 0.5) / levels - 0.5)
+        points = np.where(unordered, (cells == self._choice) * _APART, (cells + 0.5) / levels - 0.5)
         return points * self.active(units)[:, self.owners] if len(self._parents) else points
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from mpiaco.arrays import Floats
 from mpiaco.tuning.cube import Ints
 
-_OWN_VARIANCE = 0.02
+_OWN_VARIANCE = 0.05
 """Of what sets a configuration apart from its neighbours, in units of the scores' variance."""
-_USUAL_LOG_SCALE, _USUAL_LOG_SIGNAL, _USUAL_NOISE = 0.9, 0.5, 0.4
+_USUAL_LOG_SCALE, _USUAL_LOG_SIGNAL, _USUAL_NOISE = 1.5, 0.5, 0.4
 """Where the fit starts, and what it is drawn towards while the runs are few."""
 _LONGEST_STEP = 0.35
 _JITTER = 0.003

@@ -11,11 +11,11 @@ from mpiaco.tuning.model import Belief
 FAILURE_PENALTY = 3.0
 """In standard deviations of a run's score, for failing every time where others did not."""
 _VARIATIONS = 300
-_PARENTS = 12
+_PARENTS = 24
 _SHORTLIST = 80
 _PICKS = 40
-_LEAST_STEP, _MOST_STEP = 0.03, 0.3
-_REDRAWN_CHOICES, _REDRAWN_NUMBERS = 0.2, 0.05
+_LEAST_STEP, _MOST_STEP = 0.06, 0.5
+_REDRAWN_CHOICES, _REDRAWN_NUMBERS = 0.2, 0.25
 
 
 class Tried(NamedTuple):

@@ -22,12 +22,12 @@ AHEAD = 2
 """A round is planned when the one this far before it is complete, so ranks need not wait."""
 LEAST_BUDGET = 10
 
-_STARTING = _CLOSING = 0.15
+_STARTING, _CLOSING = 0.08, 0.1
 """The shares of the rounds that start the race, and that end it."""
-_COOLING = 0.3
+_COOLING = 0.15
 """Over this share of the rounds, the last before the closing ones, proposals turn greedy."""
 _SURVIVING = 0.2
-_LEAST_ROUNDS = 6
+_LEAST_ROUNDS, _USUAL_ROUNDS = 6, 20
 _MOST_PLACES = 20
 _FINALISTS = 8
 _ANCHORS = 64
@@ -49,7 +49,8 @@ class Race:
         width: int | None = None,
     ) -> None:
         self._cube, self._allows, self._losses, self._rng = cube, allows, losses, rng
-        usual = round(1.1 * math.sqrt(budget))
+        root = math.sqrt(budget)
+        usual = round(min(max(budget / _USUAL_ROUNDS, 1.1 * root), 1.6 * root))
         width = min(width or usual, max(budget // _LEAST_ROUNDS, usual))
         self.width = width
         self.length = max(budget // width, 1)

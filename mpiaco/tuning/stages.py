@@ -148,7 +148,8 @@ class _Ledger:
         if any(self._known[index] != own for index, own in asked.items()):
             raise InputError(
                 f"the {self._name} stage of {self._study.path} holds other configurations than "
-                "this version of mpiaco and NumPy would try. Name another --study, or delete it"
+                "this version of mpiaco and NumPy would try. Finish it with the version that "
+                "began it, or name another --study"
             )
         if new:
             self._study.add_tuples(self._name, new)

@@ -8,6 +8,7 @@ import numpy as np
 from mpiaco.arrays import Floats
 from mpiaco.errors import InputError
 from mpiaco.outcomes import Outcomes
+from mpiaco.runs import Parameters
 from mpiaco.stats.student import student_95
 from mpiaco.study.store import Study
 from mpiaco.tuning.binding import STAGES
@@ -38,6 +39,12 @@ def finished_settings(study: Study) -> dict[str, Any]:
         lack = "is unfinished: repeat its tune command" if is_tuning(study) else "holds no tuning"
         raise InputError(f"{study.path} {lack}")
     return study.stages["check"].settings
+
+
+def stored_winners(study: Study, races: int) -> list[Parameters]:
+    """Those of races that have ended, which another version might run otherwise. Or none."""
+    tuples = study.stages["check"].tuples if "check" in study.stages else {}
+    return [tuples[index] for index in range(1, races + 1)] if len(tuples) == races + 1 else []
 
 
 def switches_of(settings: dict[str, Any]) -> dict[str, str] | None:

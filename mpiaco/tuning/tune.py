@@ -41,7 +41,7 @@ from mpiaco.tuning.objective import OBJECTIVES, Objective
 from mpiaco.tuning.race import LEAST_BUDGET
 from mpiaco.tuning.result import Tuning
 from mpiaco.tuning.stages import Runner
-from mpiaco.tuning.stored import stored_tuning
+from mpiaco.tuning.stored import stored_tuning, stored_winners
 from mpiaco.tuning.target import Target
 
 MODES = ("single", "instance", "cluster")
@@ -141,7 +141,9 @@ def tune(
         if probes:
             described = probing.describe(probes, problems, places, seed, runner)
         groups = _groups(mode, described[:training], training, racing, clusters)
-        winners = _race(groups, racing, width, seed, subject, aim, known, runner)
+        winners = stored_winners(writer, max(groups) + 1) or _race(
+            groups, racing, width, seed, subject, aim, known, runner
+        )
         configurations = [subject.parameters(each) for each in (subject.default, *winners)]
 
         rows = _rows(problems, places, groups, described, known, truth)

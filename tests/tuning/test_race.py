@@ -91,6 +91,18 @@ def test_it_keeps_clear_of_failures_and_of_what_the_solver_refuses():
         assert 0.3 <= winner["x"] < 0.5 and winner["y"] > 0.4
 
 
+def test_a_bad_fourth_of_the_runs_outweighs_a_small_gain_in_the_others():
+    """Scores that flatten bad runs further fit smooth landscapes better, and never get this."""
+    space = Space.from_bounds({"kind": ["steady", "risky"], "x": (0.0, 1.0)})
+    luck = np.random.default_rng(0)
+
+    def loss(p):
+        return 0.02 if p["kind"] == "steady" else 0.3 * (luck.random() < 0.25)
+
+    winners = [race(space, {"kind": "risky", "x": 0.5}, loss, 1000, seed)[0] for seed in range(10)]
+    assert sum(each["kind"] == "steady" for each in winners) >= 8
+
+
 def test_a_space_of_two_configurations_is_raced_to_the_end():
     space = Space.from_bounds({"kind": ["slow", "fast"]})
     winner, _, runs = race(space, {"kind": "slow"}, lambda p: 0.1 * (p["kind"] == "slow"), 60)

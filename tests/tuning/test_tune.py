@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import mpiaco
-from mpiaco.study.store import read_study
+from mpiaco.study.store import claim_study, read_study
+from mpiaco.tuning import proposals
 from mpiaco.tuning.stored import _gain
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -77,6 +78,18 @@ def test_other_test_instances_reuse_the_race_and_other_settings_lose_nothing(mix
         mpiaco.tune(mixed[1:3], **options)
     assert Path("s.h5").read_bytes() == before
     assert mpiaco.tune(mixed[1:3], overwrite=True, **options).clusters == [["clumped0", "uniform1"]]
+
+
+def test_a_finished_race_stands_though_this_version_would_run_another(mixed, monkeypatch):
+    options = {"mode": "cluster", "budget": 120, **SHORT}
+    first = mpiaco.tune(mixed[:4], test=mixed[4], **options)
+    monkeypatch.setattr(proposals, "_MOST_STEP", 0.1)
+    again = mpiaco.tune(mixed[:4], test=mixed[5], **options)
+    assert again.configurations == first.configurations and len(first.configurations) == 2
+    with claim_study("s.h5") as study:
+        study.drop_stage("check")
+    with pytest.raises(mpiaco.InputError, match="Finish it with the version that began it"):
+        mpiaco.tune(mixed[:4], test=mixed[5], **options)
 
 
 def test_each_instance_gets_a_race_and_a_new_one_its_nearest_neighbours_winner(mixed, cities):
