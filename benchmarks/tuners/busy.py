@@ -39,7 +39,7 @@ def measure(folder, width=None):
     marker, moments = f"{folder}/first", []
     outside = mpiaco.Outside(functools.partial(solver, marker), {"x": (0.0, 1.0), "y": (0.0, 1.0)})
     ranks, study = world().size, Path(folder, "study.h5")
-    budget = min(100 * ranks, 1000)
+    budget = 100 * ranks
     found = mpiaco.tune(
         list("0123456789"),
         solver=outside,
@@ -65,7 +65,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--in"]:
         measure(*sys.argv[2:])
     else:
-        for word in sys.argv[1:] or ["2", "8", "16", "16:64"]:
+        for word in sys.argv[1:] or ["2", "8", "16"]:
             ranks, *width = word.split(":")
             with tempfile.TemporaryDirectory() as folder:
                 inner = [sys.executable, "-m", __spec__.name, "--in", folder, *width]

@@ -1,10 +1,10 @@
 """Tuning for each cluster against one configuration, at one total budget, on held-out instances.
 
     python -m benchmarks.tuners.mixed CORPUS --results FILE [--sets NAME...] [--seconds N]
-    python -m benchmarks.tuners.mixed CORPUS --study FILE
+    python -m benchmarks.tuners.mixed CORPUS --sets NAME --study FILE
 
 CORPUS holds data/qaplib. The first form tunes each set in both modes, once for each seed, and can
-be repeated until nothing is left. The second makes the study in results/mixed.
+be repeated until nothing is left. The second makes a study like those in results/mixed.
 """
 
 import argparse
@@ -77,7 +77,8 @@ def main():
     given = parser.parse_args()
     options = functools.cache(lambda name: {"budget": BUDGET, **SETS[name](given.corpus)})
     if given.study:
-        found = mpiaco.tune(**options("tai-a+b"), mode="cluster", check_runs=20, study=given.study)
+        (name,) = given.sets
+        found = mpiaco.tune(**options(name), mode="cluster", check_runs=20, study=given.study)
         print(found.clustering, found.verdict)
         return
 

@@ -50,7 +50,7 @@ _MOST_ROWS = 30
 @options.count("--clusters", "How many clusters to make.  [default: as many as stand apart]")
 @options.file("--labels", "True classes to score the clusters by, as CSV: instance,label.")
 @options.count("--check-runs", "Fresh runs on each instance.  [default: to suit the budget]")
-@options.count("--width", "Runs in a round of the race.  [default: about the budget's root]")
+@options.count("--width", "Runs in a round of the race.  [default: from the budget's root]")
 @options.file("--output", "Write the winners here, as exploit takes them for --tuples.")
 @options.together(options.study, options.seed)
 @options.outside

@@ -18,7 +18,7 @@ from mpiaco.tuning.target import Target
 
 MOST_BUDGET = INDICES_A_RACE = 1_000_000
 """Configuration c of race r has the index r x this + c in the study. Its default has c = 0."""
-_RUNS_A_RANK = 4
+_RUNS_A_RANK = 3
 """In a round. With fewer, its longest run outlasts the next round's work."""
 
 
