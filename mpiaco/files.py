@@ -42,24 +42,25 @@ def _read_bytes(path: Path) -> bytearray:
 
 
 @contextlib.contextmanager
-def replace_atomically(path: str | Path) -> Iterator[Path]:
+def replace_atomically(path: str | Path, folder: Path | None = None) -> Iterator[Path]:
     """Give an empty temporary file that takes the place of `path` if the block succeeds.
 
-    Missing folders are made, a symbolic link is followed, and the old file's mode is kept.
+    Missing folders are made, a symbolic link is followed, and the old file's mode is kept. The
+    temporary file lies beside `path`, or in a `folder` of the same file system.
     """
     target = Path(os.path.realpath(path))
-    temporary = target.parent / f".{target.name[:50]}.{secrets.token_hex(6)}.tmp"
+    temporary = (folder or target.parent) / f".{target.name[:50]}.{secrets.token_hex(6)}.tmp"
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write {path}: it is not a regular file")
-        target.parent.mkdir(parents=True, exist_ok=True)
+        temporary.parent.mkdir(parents=True, exist_ok=True)
         temporary.touch(exist_ok=False)
     except OSError as error:
         raise InputError(f"cannot write {path}: {_reason(error)}") from None
     try:
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copymode(target, temporary)
+        _copy_mode(target, temporary)
         yield temporary
+        _copy_mode(target, temporary)  # The block may have lasted for hours.
         _sync(temporary)
         temporary.replace(target)
     finally:
@@ -67,6 +68,11 @@ def replace_atomically(path: str | Path) -> Iterator[Path]:
     # Some network file systems cannot sync a folder; the file itself is whole either way.
     with contextlib.suppress(OSError):
         _sync(target.parent)
+
+
+def _copy_mode(old: Path, new: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        shutil.copymode(old, new)
 
 
 def _sync(path: Path) -> None:

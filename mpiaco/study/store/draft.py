@@ -15,6 +15,7 @@ import numpy as np
 from mpiaco.files import replace_atomically
 from mpiaco.outcomes import Outcomes
 from mpiaco.study.store import hdf
+from mpiaco.study.store.claim import shard_folder
 from mpiaco.study.store.contents import Change
 
 STEP = 4096
@@ -25,6 +26,7 @@ class Draft:
     """Each tuple of the stage will get runs 0 to `runs` - 1, once each.
 
     It sorts the stage's tables in `contents` as it goes. Nothing else may rearrange them.
+    After an exception its columns may differ in length, so it can then only be discarded.
     """
 
     def __init__(self, path: Path, contents: Change, stage: str, runs: int) -> None:
@@ -61,9 +63,9 @@ class Draft:
         self._stack.close()
 
     def discard(self) -> None:
-        self._image.close()
-        with contextlib.suppress(OSError):
-            self._stack.__exit__(OSError, OSError("discarded"), None)
+        with contextlib.suppress(Exception), self._stack:
+            self._image.close()
+            raise InterruptedError  # With any exception, the temporary file is removed.
 
     def _places_of(self, table: Outcomes) -> Any:
         if table not in self._places:
@@ -95,9 +97,9 @@ class Draft:
             self._added_runs += len(added)
 
     def _write(self) -> None:
-        self._temporary = self._temporary or self._stack.enter_context(
-            replace_atomically(self._path)
-        )
+        if not self._temporary:
+            replacing = replace_atomically(self._path, shard_folder(self._path))
+            self._temporary = self._stack.enter_context(replacing)
         self._bytes.update(self._temporary)
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import glob
 import json
 import platform
 import re
@@ -257,10 +256,12 @@ class Writer(Study):
                 return
             self._take_received()
             if self._drafting[0] in self._contents.outcomes:
-                self._draft = self._draft or draft.Draft(self.path, self._contents, *self._drafting)
                 try:
+                    self._draft = self._draft or draft.Draft(
+                        self.path, self._contents, *self._drafting
+                    )
                     self._draft.advance()
-                except (OSError, InputError):  # The shards have it all, and may still fit.
+                except Exception:  # Of disk or memory. The shards have it all, and need less.
                     self._stop_drafting()
 
     def _finish_draft(self, generation: str) -> bool:
@@ -269,7 +270,7 @@ class Writer(Study):
         self._sort(self._contents.outcomes.keys() - {self._drafting[0]})
         try:
             self._draft.finish(generation, self._files_are_there)
-        except (OSError, InputError):  # A plain merge will succeed, or say what is wrong.
+        except Exception:  # A plain merge will succeed, or say what is wrong.
             return False
         finally:
             self._discard_draft()
@@ -287,7 +288,7 @@ class Writer(Study):
     def _write(self, path: Path, change: Change, kind: str, generation: str) -> None:
         image = hdf.encode(change, kind, generation, self._contents.tallies())
         try:
-            with replace_atomically(path) as temporary:
+            with replace_atomically(path, shard_folder(self.path)) as temporary:
                 temporary.write_bytes(image)
                 self._files_are_there()  # As late as can be.
         except OSError as error:
@@ -297,13 +298,8 @@ class Writer(Study):
 
     def _sweep(self) -> None:
         """Remove merged shards, and the temporary files of a job that was killed."""
-        folder, token = shard_folder(self.path), "[0-9a-f]"
-        name = glob.escape(folder.stem)
-        litter = [
-            *folder.glob(f"{token * 16}-*.h5"),
-            *folder.glob(f".{token * 16}-*.tmp"),
-            *folder.parent.glob(f".{name}.{token * 12}.tmp"),
-        ]
+        folder = shard_folder(self.path)
+        litter = [*folder.glob(f"{'[0-9a-f]' * 16}-*.h5"), *folder.glob(".*.tmp")]
         for path in litter:
             if not path.name.startswith(f"{self._generation}-"):
                 path.unlink(missing_ok=True)

@@ -21,7 +21,7 @@ def path(tmp_path, monkeypatch):
     monkeypatch.setattr(hdf, "_GROWING_CHUNK_BYTES", 256)
     monkeypatch.setattr(writer, "_DRAFT_SECONDS", 1e3)  # The tests take the thread's place.
     monkeypatch.setattr(writer, "_SAVE_SECONDS", 1e3)
-    return write_study(tmp_path / "study.h5")
+    return write_study(tmp_path / f"{'long-' * 12}name.h5")
 
 
 @pytest.fixture
@@ -41,6 +41,10 @@ def encoded(monkeypatch):
     monkeypatch.setattr(hdf.Image, "append", appending)
     monkeypatch.setattr(hdf, "encode", encoding)
     return counts
+
+
+def drafts(path):
+    return list(path.parent.rglob(f".{path.name[:50]}.*.tmp"))
 
 
 def nearly_in_order(rows, seed=0):
@@ -98,17 +102,49 @@ def test_merges_and_readers_in_mid_stage_see_every_run(path, monkeypatch):
 def test_a_deleted_draft_loses_nothing(path, last_turn):
     def delete(study, turn):
         if turn == last_turn:
-            (temporary,) = path.parent.glob(".*.tmp")
+            (temporary,) = drafts(path)
             temporary.unlink()
 
     assert_same(record(path, range(len(WHOLE)), delete), WHOLE)
+
+
+@pytest.mark.parametrize("last", [False, True])
+def test_a_draft_that_fails_between_two_columns_is_never_published(path, monkeypatch, last):
+    columns = hdf._columns
+
+    def failing(runs):
+        monkeypatch.setattr(hdf, "_columns", columns)
+        yield from list(columns(runs))[:9]
+        raise MemoryError
+
+    append = hdf.Image.append
+
+    def appending(image, stage, runs):
+        if runs.index[-1] == (40 if last else 7) and runs.run[-1] > 100 and not failed:
+            failed.append(True)
+            monkeypatch.setattr(hdf, "_columns", failing)
+        append(image, stage, runs)
+
+    failed = []
+    monkeypatch.setattr(hdf.Image, "append", appending)
+    rows = np.arange(len(WHOLE))
+    if last:  # A run that comes last holds back the final hundred, until the stage has ended.
+        rows = np.append(np.delete(rows, 350), 350)
+        monkeypatch.setattr(draft, "STEP", 101)
+    assert_same(record(path, rows), WHOLE)
+    assert failed
+
+
+def test_a_mode_that_is_set_in_mid_stage_stays(path):
+    record(path, range(len(WHOLE)), lambda _, turn: turn == 9 and path.chmod(0o600))
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_the_draft_gives_up_its_room_to_a_shard(path, monkeypatch):
     write, refused = type(path).write_bytes, []
 
     def cramped(file, data):
-        if list(path.parent.glob(".*.tmp")) and file.parent != path.parent:
+        if set(drafts(path)) - {file}:
             refused.append(file)
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(file, data)
@@ -123,5 +159,5 @@ def test_the_next_job_clears_away_a_killed_jobs_draft(path, tmp_path_factory):
     record(
         path, range(len(WHOLE)), lambda _, turn: turn == 9 and shutil.copytree(path.parent, left)
     )
-    assert list(left.glob(".*.tmp"))
+    assert drafts(left / path.name)
     assert_same(record(left / path.name, range(180, len(WHOLE))), WHOLE)
