@@ -120,4 +120,18 @@ def qap(corpus: Path):
     return Scenario(knobs, fixed, *alternating(corpus, "data/qaplib/{}.dat", names))
 
 
-SCENARIOS = {each.__name__: each for each in (mmas, algorithms, qap)}
+def double(corpus: Path):
+    """Seven numbers of the Double Ant Colony, on asymmetric TSPLIB files of 34 to 71 cities."""
+    names = "ftv33 ftv35 ftv38 ftv44 ftv47 ry48p ft53 ftv55 ftv64 ft70 ftv70 p43"
+    knobs = [
+        *(Knob(f"{caste}_alpha", (0.0, 5.0)) for caste in ("explorer", "forager")),
+        *(Knob(f"{caste}_beta", (0.0, 10.0)) for caste in ("explorer", "forager")),
+        Knob("explorer_share", (0.1, 0.9)),
+        Knob("rho", (0.01, 1.0)),
+        Knob("ants", (10, 100), log=True),
+    ]
+    fixed = {"algorithm": "double", "local_search": "none", "evaluations": 1000}
+    return Scenario(knobs, fixed, *alternating(corpus, "data/tsplib/atsp/{}.atsp", names))
+
+
+SCENARIOS = {each.__name__: each for each in (mmas, algorithms, qap, double)}
