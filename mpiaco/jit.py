@@ -56,12 +56,15 @@ _INNER_FLAGS = {**_FLAGS, "no_cpython_wrapper": True, "pipeline_class": _InnerCo
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and cache it on disk."""
+    """Compile a function that Python calls, and cache it on disk.
+
+    It lets go of the GIL, or the thread that saves would wait for it at each of its many steps.
+    """
     # numba reads this setting once, as it wraps the function.
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
     try:
-        return numba.njit(cache=True, **_FLAGS)(function)
+        return numba.njit(cache=True, nogil=True, **_FLAGS)(function)
     finally:
         numba.config.CACHE_DIR = theirs
 

@@ -20,7 +20,7 @@ from mpiaco.runs import Outcome, Solver, underway
 from mpiaco.team import Alone
 
 _POLL_SECONDS, _CALM_POLL_SECONDS = 0.004, 0.02
-"""The second holds while a team has plenty to do. Each look spoils the kernels' caches."""
+"""The second holds while a team has plenty to do and none waits for it. A look is not free."""
 _PREFETCH_SECONDS = 0.15
 """A team asks for more while it has this much left: three of rank 0's ticks."""
 _REPORT_SECONDS = 0.25
@@ -164,7 +164,8 @@ class Worker:
                 self._report()
             self._ask_if_short()
             self.poll()
-            calm = not self._streaming and self._backlog_predicted > self._pace * _PREFETCH_SECONDS
+            awaited = self._streaming or (self.link.world.size > 1 and not self.link.world.rank)
+            calm = not awaited and self._backlog_predicted > self._pace * _PREFETCH_SECONDS
             self._next_poll = time.monotonic() + (_CALM_POLL_SECONDS if calm else _POLL_SECONDS)
         if signals.state.name:
             self._halted = True

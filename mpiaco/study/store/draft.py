@@ -18,7 +18,7 @@ from mpiaco.study.store import hdf
 from mpiaco.study.store.claim import shard_folder
 from mpiaco.study.store.contents import Change
 
-STEP = 4096
+STEP = 8192
 """The fewest runs that are worth adding."""
 
 

@@ -98,7 +98,7 @@ class Image:
                 if name not in self._outcomes:
                     group = self._outcomes.create_group(name)
                     for column, values in _columns(Outcomes.concatenate(tables)):
-                        _put(group, column, values)
+                        _put(group, column, values, compress=kind != SHARD)
 
     def close(self) -> None:
         self._file.close()
@@ -113,18 +113,18 @@ def _columns(table: Outcomes) -> Iterator[tuple[str, NDArray[Any]]]:
         yield name, column
 
 
-def _filters(name: str, values: NDArray[Any]) -> dict[str, Any]:
+def _filters(name: str, values: NDArray[Any], compress: bool = True) -> dict[str, Any]:
     packing = {"compression": "gzip", "compression_opts": 1, "shuffle": values.dtype.kind != "S"}
-    return {"fletcher32": True, **({} if name in _INCOMPRESSIBLE else packing)}
+    return {"fletcher32": True, **(packing if compress and name not in _INCOMPRESSIBLE else {})}
 
 
-def _put(group: Any, name: str, values: NDArray[Any]) -> None:
+def _put(group: Any, name: str, values: NDArray[Any], compress: bool = True) -> None:
     if not values.size:
         group.create_dataset(name, data=values)
         return
     rows = min(len(values), max(1, _CHUNK_BYTES * len(values) // values.nbytes))
     chunks = rows, *values.shape[1:]
-    group.create_dataset(name, data=values, chunks=chunks, **_filters(name, values))
+    group.create_dataset(name, data=values, chunks=chunks, **_filters(name, values, compress))
 
 
 def _put_documents(group: Any, name: str, documents: list[Any]) -> None:

@@ -125,7 +125,7 @@ class Writer(Study):
         self._require(stage)
         stored = sum(map(len, self._contents.outcomes.get(stage, ())))
         lacking = runs * len(self._contents.stages[stage].tuples) - stored
-        if lacking >= max(4 * draft.STEP, _DRAFTED_SHARE * self._run_count()):
+        if lacking >= max(2 * draft.STEP, _DRAFTED_SHARE * self._run_count()):
             self._drafting = stage, runs
         ended = threading.Event()
         failures: list[Exception] = []
@@ -192,7 +192,8 @@ class Writer(Study):
                 self._write(*shard)
             self._shards += 1
             self._unsaved = None
-            if self._shards >= max(_FEW_SHARDS, self._merged_bytes // _BYTES_PER_SHARD):
+            few = _FEW_SHARDS * (10 if self._draft else 1)  # A merge would use up the draft.
+            if self._shards >= max(few, self._merged_bytes // _BYTES_PER_SHARD):
                 self._merge()
 
     def close(self) -> None:

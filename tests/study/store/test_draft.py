@@ -87,7 +87,7 @@ def test_any_order_and_any_stop_give_the_unbroken_study(path, seed):
 
 
 def test_merges_and_readers_in_mid_stage_see_every_run(path, monkeypatch):
-    monkeypatch.setattr(writer, "_FEW_SHARDS", 7)
+    monkeypatch.setattr(writer, "_FEW_SHARDS", 1)
 
     def look(study, turn):
         seen = read_study(path).outcomes("sweep")
