@@ -1,6 +1,7 @@
 """SIGKILL at random moments, and a full disk. MPIACO_KILLS sets the number of kills."""
 
 import contextlib
+import glob
 import os
 import random
 import select
@@ -61,7 +62,7 @@ def jobs(in_tmp_path, mpich):
 
 
 def half_written(study):
-    return {*study.parent.glob(".*.tmp"), *study.parent.glob("*.shards/.*.tmp")}
+    return set(glob.glob(f"{study}.shards/.*.tmp"))  # noqa: PTH207, Path.glob fails if it vanishes
 
 
 def kill(jobs, line, ranks, study, dice):

@@ -4,6 +4,8 @@ Each rewrite of the study file has a new random generation, and holds all shards
 shards named after its generation count, so no run is ever read twice.
 """
 
+import fnmatch
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -75,9 +77,14 @@ def _read_shards(
 ) -> list[Part]:
     folder = shard_folder(path)
     advice = f"Delete the folder {folder} to go back to the study as it was last merged."
-    parts = []
+    parts, pattern = [], f"{generation}-{'[0-9]' * 8}.h5"
     try:
-        numbers = range(len(list(folder.glob(f"{generation}-{'[0-9]' * 8}.h5"))))
+        numbers = range(len(fnmatch.filter(os.listdir(folder), pattern)))  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):  # A job removes the folder as it ends.
+        return []
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
+    try:
         for number in numbers[-1:] if only_last else numbers:
             with hdf.opened(shard_path(path, generation, number), hdf.SHARD) as file:
                 parts.append(read(file))

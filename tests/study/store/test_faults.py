@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 import subprocess
@@ -88,6 +89,18 @@ def test_shards_that_outlive_their_merge_do_not_count(path, folder, tmp_path):
         pass
     (tmp_path / "kept").rename(folder)
     assert count_runs(path) == {"explore": 7}
+
+
+def test_a_folder_that_goes_as_it_is_listed_is_no_damage(path, folder, monkeypatch):
+    def after_the_job(listing):
+        return lambda name: (folder.rmdir(), listing(name))[1]
+
+    folder.mkdir()
+    with monkeypatch.context() as patch:
+        for name in ("listdir", "scandir"):
+            patch.setattr(os, name, after_the_job(getattr(os, name)))
+        assert count_runs(path) == {"explore": 5}
+    assert not folder.exists()
 
 
 def test_a_new_study_does_not_inherit_the_shards_of_a_deleted_one(path):
