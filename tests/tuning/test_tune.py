@@ -158,7 +158,8 @@ def test_a_solver_that_always_fails_stops_the_race_early_and_stores_nothing():
 
     with pytest.raises(mpiaco.InputError, match="no licence"):
         mpiaco.tune("a", solver=mpiaco.Outside(solver, {"x": (0.0, 1.0)}), study="s.h5")
-    assert len(Path("calls").read_text()) < 100 and not Path("s.h5").exists()
+    # At most the two rounds of 50 that are planned before any outcome is in.
+    assert len(Path("calls").read_text()) <= 100 and not Path("s.h5").exists()
 
 
 @pytest.mark.parametrize(("instances", "runs"), [(1, 8), (3, 3), (6, 2)])
